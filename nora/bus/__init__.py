@@ -1,0 +1,1 @@
+"""The bus: effector calls over a private MQTT broker."""

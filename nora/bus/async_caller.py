@@ -1,0 +1,61 @@
+"""A caller for long-running processes: on the event loop, and strict about what it is sent."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from nora.bus.caller import Caller
+from nora.bus.wire import Announcement, Call, Event, start_by
+from nora.errors import CallFailed
+from nora.home import Home
+
+_ANNOUNCEMENT, _EVENT = TypeAdapter(Announcement), TypeAdapter(Event)
+
+
+class AsyncCaller(Caller):
+    def __init__(self, home: Home, member: str) -> None:
+        super().__init__(home, member, asyncio.get_running_loop().call_soon_threadsafe)
+        self._first_connection = asyncio.Event()
+
+    async def connect(self) -> None:
+        self.open()
+        await self._first_connection.wait()
+
+    async def call(
+        self,
+        call: Call,
+        on_progress: Callable[[Any], None] = lambda _: None,
+        ask: Callable[[dict[str, Any]], Awaitable[str]] | None = None,
+    ) -> Any:
+        """Await a call's result. Cancelling the task cancels the call."""
+        events: asyncio.Queue[Event] = asyncio.Queue()
+        self.send(call, events.put_nowait)
+        try:
+            while not (event := await events.get()).final:
+                if event.kind == "progress":
+                    on_progress(event.value)
+                elif ask is None:
+                    raise CallFailed(f"{call.effector} needs to know: {event.value['text']}")
+                else:
+                    call.answers[event.value["text"]] = await ask(event.value)
+                    call.deadline = start_by()
+                    self.send(call, events.put_nowait)
+        except BaseException:
+            self.cancel(call)
+            raise
+        if event.kind == "error":
+            raise CallFailed(str(event.value), event.code or "failed")
+        return event.value
+
+    def on_connection(self) -> None:
+        super().on_connection()
+        if self.connected:
+            self._first_connection.set()
+
+    def read_announcement(self, payload: bytes) -> Announcement:
+        return _ANNOUNCEMENT.validate_json(payload)
+
+    def read_event(self, payload: bytes) -> Event:
+        return _EVENT.validate_json(payload)

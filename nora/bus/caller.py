@@ -1,0 +1,96 @@
+"""The calling side of the bus: which effectors exist, and which calls are in flight."""
+
+import json
+import logging
+from collections.abc import Callable
+
+from nora.bus.link import Deliver, Link
+from nora.bus.wire import Announcement, Call, EffectorSpec, Event, encode
+from nora.errors import CallFailed
+from nora.home import Home
+
+log = logging.getLogger(__name__)
+Listener = Callable[[Event], None]
+
+
+def surface_of(effector: str) -> str:
+    return effector.partition(".")[0]
+
+
+class Caller(Link):
+    def __init__(self, home: Home, member: str, deliver: Deliver) -> None:
+        super().__init__(home, member, ["nora/surface/+", f"nora/reply/{member}/+"], deliver)
+        self.effectors: dict[str, EffectorSpec] = {}
+        self.on_effectors: Callable[[], None] = lambda: None
+        self._pending: dict[str, tuple[str, Listener]] = {}
+        self._unacknowledged: dict[int | None, Call] = {}
+
+    def send(self, call: Call, listener: Listener) -> None:
+        """Start a call or restate it. Raises CallFailed if it cannot be sent."""
+        if not self.connected:
+            raise CallFailed("The bus is down", "gone")
+        if call.effector not in self.effectors:
+            raise self._missing(call.effector)
+        surface, _, name = call.effector.partition(".")
+        kind = self.effectors[call.effector].kind
+        message_id = self.publish(f"nora/call/{surface}/{kind}/{name}/{self.member}", encode(call))
+        self._unacknowledged[message_id] = call
+        self._pending[call.id] = surface, listener
+
+    def cancel(self, call: Call) -> None:
+        call.cancelled = True
+        if self.connected and call.effector in self.effectors:
+            self.send(call, lambda _: None)
+        self._pending.pop(call.id, None)
+
+    def read_announcement(self, payload: bytes) -> Announcement:
+        return Announcement([EffectorSpec(**spec) for spec in json.loads(payload)["effectors"]])
+
+    def read_event(self, payload: bytes) -> Event:
+        return Event(**json.loads(payload))
+
+    def on_message(self, topic: list[str], payload: bytes, retained: bool) -> None:
+        surface = topic[-1]
+        try:
+            if topic[1] == "surface":
+                self._announced(surface, self.read_announcement(payload) if payload else None)
+            elif not retained:
+                self._notify(surface, self.read_event(payload))
+        except (ValueError, TypeError, KeyError):
+            log.warning("Ignored a malformed message from %s", surface)
+
+    def on_published(self, message_id: int, refused: bool) -> None:
+        call = self._unacknowledged.pop(message_id, None)
+        if call and refused:
+            refusal = f"{self.member} may not call {call.effector}"
+            self._notify(surface_of(call.effector), Event(call.id, "error", refusal, "refused"))
+
+    def on_connection(self) -> None:
+        if not self.connected:
+            for surface in {surface_of(name) for name in self.effectors}:
+                self._announced(surface, None)
+        self.on_effectors()
+
+    def _announced(self, surface: str, announcement: Announcement | None) -> None:
+        others = {name: s for name, s in self.effectors.items() if surface_of(name) != surface}
+        specs = announcement.effectors if announcement else []
+        self.effectors = others | {s.name: s for s in specs if surface_of(s.name) == surface}
+        if announcement is None:
+            for call_id in list(self._pending):
+                gone = f"The {surface} surface went away"
+                self._notify(surface, Event(call_id, "error", gone, "gone"))
+        self.on_effectors()
+
+    def _notify(self, surface: str, event: Event) -> None:
+        called, listener = self._pending.get(event.id, (None, None))
+        if listener and called == surface:
+            if event.final:
+                del self._pending[event.id]
+            listener(event)
+
+    def _missing(self, effector: str) -> CallFailed:
+        surface = surface_of(effector)
+        if siblings := sorted(name for name in self.effectors if surface_of(name) == surface):
+            return CallFailed(f"There is no {effector}. Try: {', '.join(siblings)}", "invalid")
+        present = ", ".join(sorted({surface_of(name) for name in self.effectors}))
+        return CallFailed(f"No surface called {surface} is running. Running: {present}", "gone")

@@ -1,0 +1,87 @@
+"""What travels on the bus. Plain dataclasses, so that short commands need not import pydantic.
+
+    nora/surface/<surface>                           retained Announcement; empty once it is gone
+    nora/call/<surface>/<kind>/<effector>/<caller>   Call
+    nora/reply/<caller>/<surface>                    Event
+"""
+
+import json
+import os
+import time
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal
+
+MAX_PAYLOAD_BYTES = 1_900_000  # Just under Mosquitto 2.1's default packet limit.
+START_WITHIN_SECONDS = 15
+
+Kind = Literal["reads", "changes", "guarded"]
+Fault = Literal["failed", "invalid", "refused", "late", "timeout", "cancelled", "gone", "unknown"]
+
+
+@dataclass
+class EffectorSpec:
+    name: str  # surface.effector
+    description: str
+    kind: Kind
+    parameters: dict[str, Any]  # JSON schema
+    timeout: float | None  # Seconds of running, not counting pauses and open questions.
+    endless: bool = False  # A watch: silence from it is not a hang.
+
+
+@dataclass
+class Announcement:
+    effectors: list[EffectorSpec]
+
+
+@dataclass
+class Authority:
+    """What a model's work may do. It travels with a call that makes calls of its own."""
+
+    effectors: list[str]
+    hosts: list[str]  # Those that the owner listed or named.
+
+    def objection(self, spec: EffectorSpec, args: dict[str, Any]) -> str | None:
+        if spec.name not in self.effectors:
+            return f"{spec.name} is not allowed for this goal"
+        allowed = {host.casefold() for host in self.hosts}
+        for name, schema in spec.parameters.get("properties", {}).items():
+            if schema.get("format") == "host" and name in args:
+                if str(args[name]).casefold() not in allowed:
+                    return f"{args[name]} is not a host that the owner listed or named"
+        return None
+
+
+def start_by() -> float:
+    return time.time() + START_WITHIN_SECONDS
+
+
+@dataclass
+class Call:
+    """The whole wanted state of a call. To steer, answer or cancel it, send it again changed."""
+
+    effector: str
+    args: dict[str, Any] = field(default_factory=dict)
+    id: str = field(default_factory=lambda: os.urandom(8).hex())
+    deadline: float = field(default_factory=start_by)  # It is dropped if it arrives later.
+    durable: bool = False  # The caller may send it again after a crash of either side.
+    paused: bool = False
+    cancelled: bool = False
+    notes: list[str] = field(default_factory=list)  # Amendments, in the person's words.
+    answers: dict[str, str] = field(default_factory=dict)  # By the text of the question.
+    authority: Authority | None = None
+
+
+@dataclass
+class Event:
+    id: str
+    kind: Literal["progress", "question", "result", "error"]
+    value: Any = None
+    code: Fault | None = None
+
+    @property
+    def final(self) -> bool:
+        return self.kind in ("result", "error")
+
+
+def encode(message: Announcement | Call | Event) -> bytes:
+    return json.dumps(asdict(message)).encode()

@@ -1,0 +1,221 @@
+"""Keys, streams, scopes and sub-cells, as one member sees them."""
+
+import json
+import time
+from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple, Self
+
+from pydantic_core import to_json
+
+from nora import policy
+from nora.cell.store import Store
+from nora.cell.wake import Doorbell
+from nora.errors import BadInput, Forbidden
+from nora.home import Home
+
+SYSTEM = "system"
+MAX_VALUE_BYTES = 4_000_000
+
+
+class Item(NamedTuple):
+    key: str
+    value: Any
+    at: float
+
+
+class Entry(NamedTuple):
+    seq: int
+    value: Any
+    at: float
+    writer: str
+
+
+class Cell:
+    """Values go in as JSON or pydantic models, and come out as JSON."""
+
+    def __init__(self, store: Store, cell_id: str = SYSTEM) -> None:
+        self._store, self._db = store, store.db
+        self.id, self.member = cell_id, store.member
+
+    @classmethod
+    def open(cls, home: Home, member: str) -> Self:
+        return cls(Store(home, member))
+
+    def close(self) -> None:
+        self._store.close()
+
+    def transaction(self, synced: bool = True) -> AbstractContextManager[None]:
+        """Unsynced commits survive a crash of Nora, but a power cut may undo them."""
+        return self._store.transaction(synced)
+
+    def on_change(self, callback: Callable[[], None]) -> None:
+        """Have the running event loop call back when others commit something readable."""
+        import asyncio  # Short commands read the cell too, and this import costs them 30 ms.
+
+        doorbell = Doorbell(self._store.home, self.member)
+
+        def answer() -> None:
+            doorbell.clear()
+            callback()
+
+        asyncio.get_running_loop().add_reader(doorbell, answer)
+
+    def put(self, key: str, value: Any, readers: Collection[str] | None = None) -> None:
+        """`readers` narrows who may read this key. It cannot widen the policy."""
+        narrowed = None if readers is None else json.dumps([self.member, *readers])
+        self._write(
+            key,
+            "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET (value, at, writer,"
+            " readers) = (excluded.value, excluded.at, excluded.writer, excluded.readers)",
+            *self._stamped(key, value),
+            narrowed,
+        )
+
+    def delete(self, key: str) -> None:
+        self._write(key, "DELETE FROM keys WHERE cell = ? AND key = ?")
+
+    def item(self, key: str) -> Item | None:
+        self._check_read(key)
+        return next(iter(self._items("key = ?", key)), None)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        item = self.item(key)
+        return default if item is None else item.value
+
+    def items(self, prefix: str = "", statuses: Collection[str] = ()) -> list[Item]:
+        """The readable keys under `prefix`, oldest first; optionally only some values' `status`."""
+        if statuses:
+            marks = ", ".join("?" * len(statuses))
+            found = self._items(
+                f"json_extract(value, '$.status') IN ({marks})", *statuses, index="keys_by_status"
+            )
+            return [item for item in found if item.key.startswith(prefix)]
+        return self._items("key >= ? AND key < ?", prefix, prefix + "\U0010ffff")
+
+    def changed_at(self, key: str) -> float | None:
+        """When a key was last written, without the cost of reading it."""
+        self._check_read(key)
+        row = self._select("SELECT at FROM keys WHERE cell = ? AND key = ?", key)
+        return row[0][0] if row else None
+
+    def append(self, stream: str, value: Any) -> int:
+        sql = "INSERT INTO entries (cell, stream, value, at, writer) VALUES (?, ?, ?, ?, ?)"
+        return self._write(stream, sql, *self._stamped(stream, value))
+
+    def read(self, stream: str, after: int = 0, limit: int = -1) -> list[Entry]:
+        return self._entries(stream, "seq > ? ORDER BY seq LIMIT ?", after, limit)
+
+    def tail(self, stream: str, count: int) -> list[Entry]:
+        return self._entries(stream, "1 ORDER BY seq DESC LIMIT ?", count)[::-1]
+
+    def unread(self, stream: str) -> list[Entry]:
+        sql = "SELECT seq FROM cursors WHERE cell = ? AND stream = ? AND consumer = ?"
+        cursor = self._select(sql, stream, self.member)
+        return self.read(stream, after=cursor[0][0] if cursor else 0)
+
+    def advance(self, stream: str, seq: int) -> None:
+        """Move this member's durable cursor. It never moves back."""
+        self._check_read(stream)
+        with self.transaction():
+            self._db.execute(
+                "INSERT INTO cursors VALUES (?, ?, ?, ?)"
+                " ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)",
+                [self.id, stream, self.member, seq],
+            )
+
+    def streams(self) -> list[str]:
+        rows = self._select("SELECT DISTINCT stream FROM entries WHERE cell = ?")
+        return [stream for (stream,) in rows if policy.may_read(self.member, stream)]
+
+    def trace(self, event: str, **details: Any) -> None:
+        with self.transaction(synced=False):
+            self.append("trace", {"event": event, **details})
+
+    def create_child(
+        self,
+        cell_id: str,
+        members: Collection[str] = ("*",),
+        environment: Mapping[str, Any] | None = None,
+        may_call: Collection[str] = ("*",),
+    ) -> Self:
+        """`members` and `may_call` are patterns. Every ancestor's still apply."""
+        row = {"members": list(members), "environment": environment or {}, "may_call": [*may_call]}
+        with self.transaction():
+            self._db.execute(
+                "INSERT INTO cells VALUES (?, ?, ?, ?, ?)",
+                [cell_id, self.id, *map(json.dumps, row.values())],
+            )
+        return type(self)(self._store, cell_id)
+
+    def enter(self, cell_id: str) -> Self:
+        cell = type(self)(self._store, cell_id)
+        if not cell._allowed_by_all("members", [self.member]):
+            raise Forbidden(f"{self.member} is not a member of cell {cell_id}")
+        return cell
+
+    def subcells(self) -> list[dict[str, Any]]:
+        rows = self._db.query("SELECT * FROM cells WHERE parent IS NOT NULL")
+        decoded = ("members", "environment", "may_call")
+        return [row | {column: json.loads(row[column]) for column in decoded} for row in rows]
+
+    @property
+    def environment(self) -> dict[str, Any]:
+        """This cell's own values over those that it inherits."""
+        layers = reversed(self._lineage("environment"))
+        return {name: value for layer in layers for name, value in layer.items()}
+
+    def callable_among(self, effectors: Collection[str]) -> list[str]:
+        return self._allowed_by_all("may_call", effectors)
+
+    def _allowed_by_all(self, column: str, names: Collection[str]) -> list[str]:
+        layers = self._lineage(column)
+        return [
+            name
+            for name in names
+            if layers and all(any(fnmatchcase(name, p) for p in layer) for layer in layers)
+        ]
+
+    def _lineage(self, column: str) -> list[Any]:
+        rows = self._select(
+            "WITH RECURSIVE line AS (SELECT * FROM cells WHERE id = ? UNION ALL"
+            f" SELECT cells.* FROM cells JOIN line ON cells.id = line.parent) SELECT {column} FROM line"
+        )
+        return [json.loads(value) for (value,) in rows]
+
+    def _stamped(self, name: str, value: Any) -> tuple[str, float, str]:
+        encoded = to_json(value, inf_nan_mode="null")
+        if len(encoded) > MAX_VALUE_BYTES:
+            raise BadInput(f"{name}: a value may hold {MAX_VALUE_BYTES:,} bytes at most")
+        return encoded.decode(), time.time(), self.member
+
+    def _write(self, name: str, sql: str, *parameters: Any) -> int:
+        if not policy.may_write(self.member, name):
+            raise Forbidden(f"{self.member} may not write {name}")
+        with self.transaction():
+            self._store.changed.add(name)
+            return self._db.execute(sql, [self.id, name, *parameters]).lastrowid or 0
+
+    def _check_read(self, name: str) -> None:
+        if not policy.may_read(self.member, name):
+            raise Forbidden(f"{self.member} may not read {name}")
+
+    def _select(self, sql: str, *parameters: Any) -> list[Any]:
+        return self._db.execute(sql, [self.id, *parameters]).fetchall()
+
+    def _items(self, where: str, *parameters: Any, index: str = "") -> list[Item]:
+        source = f"keys INDEXED BY {index}" if index else "keys"
+        sql = f"SELECT key, value, at, readers FROM {source} WHERE cell = ? AND {where} ORDER BY rowid"
+        return [
+            Item(key, json.loads(value), at)
+            for key, value, at, readers in self._select(sql, *parameters)
+            if policy.may_read(self.member, key)
+            and (readers is None or self.member in json.loads(readers))
+        ]
+
+    def _entries(self, stream: str, where: str, *parameters: Any) -> list[Entry]:
+        self._check_read(stream)
+        sql = f"SELECT seq, value, at, writer FROM entries WHERE cell = ? AND stream = ? AND {where}"
+        rows = self._select(sql, stream, *parameters)
+        return [Entry(seq, json.loads(value), at, writer) for seq, value, at, writer in rows]

@@ -1,0 +1,21 @@
+"""Faults that are shown to a person as one line, with no traceback."""
+
+
+class NoraError(Exception):
+    """The message names the cause and, where there is one, the cure."""
+
+
+class BadInput(NoraError):
+    """A file, setting or argument that Nora cannot use."""
+
+
+class Forbidden(NoraError):
+    """The policy does not allow it."""
+
+
+class CallFailed(NoraError):
+    """An effector call ended without a result. `code` is one of `nora.bus.wire.Fault`."""
+
+    def __init__(self, message: str, code: str = "failed") -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,126 @@
+"""Matching an utterance against the skills' sentences.
+
+Sentences are hassil templates. A `{slot}` is named for its kind: one that a surface offers names
+for, `number`, `address`, or anything else for free text. A trailing digit tells two apart.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from hassil import Intents, recognize_all
+from pydantic import BaseModel
+
+from nora.language import values
+from nora.language.names import Found, Names
+from nora.language.text import corrections, plain
+
+MAX_WORDS = 40
+PRONOUNS = frozenset({"it", "its", "that", "this", "that one", "this one"})
+PARSERS: dict[str, Callable[[str], str | None]] = {
+    "number": values.number,
+    "address": values.address,
+}
+RULES = {
+    "the": "(the|my|our)",
+    "tell": "(tell me|let me know|do you know|find out|remind me|i (want|need|would like) to know)",
+    "whether": "(<tell>|check [to see]|see|look|verify|i (wonder|was wondering)) (if|whether)",
+    "give": "(what is|tell me|give me|get [me]|show me|look up|find|remind me of|do you know)",
+}
+
+
+class Phrase(BaseModel):
+    intent: str
+    sentences: list[str]
+    changes: bool = False  # Acting on half of such a sentence could do harm.
+    names: list[str] = []  # Its slots' kinds that must be known names.
+
+
+class Vocabulary(BaseModel):
+    """The `grammar` key."""
+
+    phrases: list[Phrase] = []
+    names: dict[str, dict[str, str]] = {}
+
+
+class Match(BaseModel):
+    intent: str
+    slots: dict[str, Any] = {}  # A name's value, or free text.
+    unknown: dict[str, str] = {}  # Slots that should hold a name or a number, and what they held.
+    ambiguous: dict[str, list[str]] = {}
+    guessed: bool = False  # A name or the wording was only near.
+    open_ended: bool = False  # It has free text, so more words may belong to it.
+    literal: int = 0  # Characters matched by the template's own words.
+
+
+def kind_of(slot: str) -> str:
+    return slot.rstrip("0123456789")
+
+
+class Grammar:
+    def __init__(self, vocabulary: Vocabulary, previous: "Grammar | None" = None) -> None:
+        self.vocabulary = vocabulary
+        self.phrases = {phrase.intent: phrase for phrase in vocabulary.phrases}
+        self._names = {kind: Names(names) for kind, names in vocabulary.names.items()}
+        unchanged = previous is not None and previous.phrases == self.phrases
+        self._intents: Intents = previous._intents if previous and unchanged else self._compile()
+
+    def names(self, kind: str) -> Names:
+        return self._names.get(kind) or Names({})
+
+    def match(self, text: str) -> list[Match]:
+        """Every reading, best first. Those with an unknown name come last."""
+        for repaired in corrections(text):
+            found = self._match(repaired)
+            if sure := [m for m in found if not (m.unknown or m.open_ended or m.guessed)]:
+                return sure
+        return self._match(plain(text))
+
+    def _compile(self) -> Intents:
+        templates = " ".join(s for phrase in self.phrases.values() for s in phrase.sentences)
+        return Intents.from_dict(
+            {
+                "language": "en",
+                "intents": {
+                    intent: {"data": [{"sentences": phrase.sentences}]}
+                    for intent, phrase in self.phrases.items()
+                },
+                "lists": {slot: {"wildcard": True} for slot in re.findall(r"{(\w+)}", templates)},
+                "expansion_rules": RULES,
+            }
+        )
+
+    def _match(self, text: str) -> list[Match]:
+        if not 0 < len(text.split()) <= MAX_WORDS:
+            return []
+        return sorted(
+            self._readings(text),
+            key=lambda m: (bool(m.unknown), m.guessed, bool(m.ambiguous), -m.literal),
+        )
+
+    def _readings(self, text: str) -> Iterator[Match]:
+        for result in recognize_all(text, self._intents):
+            match = Match(intent=result.intent.name, literal=result.text_chunks_matched)
+            for slot, entity in result.entities.items():
+                heard = text[slice(*entity.text_span)] if entity.text_span else entity.value
+                self._fill(match, slot, heard.strip())
+            if all((match.slots | match.unknown).values()):
+                yield match
+
+    def _fill(self, match: Match, slot: str, heard: str) -> None:
+        kind = kind_of(slot)
+        if kind in PARSERS:
+            value = PARSERS[kind](heard)
+            found = Found([value] if value else [], exact=True)
+        elif kind in self.phrases[match.intent].names:
+            found = Found([], False) if heard in PRONOUNS else self.names(kind).find(heard)
+        else:
+            match.slots[slot], match.open_ended = heard, True
+            return
+        if not found.values:
+            match.unknown[slot] = heard
+            return
+        match.guessed |= not found.exact
+        match.slots[slot] = found.values[0]
+        if len(found.values) > 1:
+            match.ambiguous[slot] = found.values

@@ -1,0 +1,118 @@
+"""Reducing an utterance to its plain words."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+
+MAX_CORRECTED_WORDS = 16
+
+_CONTRACTIONS = [
+    (r"\b(what|where|how|who|when|why|that|there|it|here|everything)'s\b", r"\1 is"),
+    (r"\b(what|where|how|that|there)s\b", r"\1 is"),
+    (r"\b(can'?t|cannot)\b", "can not"),
+    (r"\bwon'?t\b", "will not"),
+    (r"\b(is|are|was|were|do|does|did|has|have|could|would|should|need)n'?t\b", r"\1 not"),
+    (r"\bi'?m\b", "i am"),
+    (r"\blet's\b", "let us"),
+    (r"'re\b", " are"),
+    (r"'ve\b", " have"),
+    (r"'ll\b", " will"),
+    (r"'d\b", " would"),
+    (r"\bokay\b", "ok"),
+    (r"\b(on|off) line\b", r"\1line"),
+    (r"\bnevermind\b", "never mind"),
+]
+_HESITATION = re.compile(r"\b(u+[hm]+|e+r+m?|h+m+|a+h+|please|kindly)\b")
+_OPENING = re.compile(
+    r"^((hey|hi|hello|ok|oh|so|well|now|and|but|then|alright|all right|actually|just|quickly|sorry"
+    r"|nora|excuse me|quick question|by the way|go ahead and|do me a favou?r and|be a dear and"
+    r"|(can|could|would|will) you( possibly| maybe| mind)?|i (want|need|would like) you to"
+    r"|you can|(can|could) we|let us)( |$))+(?=\S)"
+)
+_CLOSING = re.compile(
+    r"(?<=\S)( (nora|thanks|thank you|for me|(right|for) now|now|at the moment|currently|real quick"
+    r"|quickly|if you (can|would|do not mind)|when you (can|get a chance)|(will|would) you"
+    r"|or not|by any chance))+$"
+)
+_CORRECTION = re.compile(
+    r"(?<=\w)[,.;?!…—-]*\s+(?:(?:no|wait|sorry|actually|oops|i meant?|rather|scratch that|make that)"
+    r"\b[,.!]*\s+)+(?=\w)",
+    re.IGNORECASE,
+)
+_QUESTION = re.compile(
+    r"(what|which|who|whose|where|when|why|how|is|are|was|were|am|do|does|did|has|have|can|could"
+    r"|will|would|should|shall)\b"
+)
+_COMMAND = re.compile(
+    r"(activate|add|book|brighten|buy|call|cancel|change|check|clear|close|create|delete|dim|email"
+    r"|explain|find|fix|forget|get|give|help|hide|install|list|lock|look|lower|make|mute|open|order"
+    r"|pause|ping|play|put|raise|read|reboot|remember|remind|remove|restart|resume|run|scan|search"
+    r"|send|set|show|shut|sing|skip|sort|start|stop|switch|take|tell|test|text|translate|turn"
+    r"|unlock|update|wake|write)\b"
+)
+_DANGLING = re.compile(
+    r"\b(the|a|an|my|our|your|to|of|for|in|at|with|from|and|or|but|except|if|whether|is|are|was"
+    r"|what|which|how|about|than|dot|port|check|turn|set|tell me|can you|could you|also)$"
+)
+_YES = re.compile(
+    r"(yes|yeah|yep|yup|sure|ok|certainly|absolutely|definitely|of course|correct|confirm(ed)?"
+    r"|affirmative|right|that is right|go ahead|go for it|do it|do|i do|i am sure|thanks| )+"
+)
+_NO = re.compile(r"(no|nope|nah|negative|do not|not now|not yet|better not|never mind|leave it)\b")
+
+
+def words(text: str) -> str:
+    """Lower case, no punctuation, no contractions. Addresses, times and decimals stay whole."""
+    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    for pattern, replacement in _CONTRACTIONS:
+        text = re.sub(pattern, replacement, text)
+    text = text.replace("%", " percent ").replace("°", " degrees ").replace("&", " and ")
+    text = re.sub(r"(?<!\S)[-−](?=\d)", "minus ", text)
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
+    text = re.sub(r"\b(?:[a-z]\.){2,}", lambda letters: letters[0].replace(".", ""), text)
+    return " ".join(re.findall(r"[\w-]+(?:[.:]+[\w-]+)+|[^\W_]+(?:'s)?", text.replace("...", " ")))
+
+
+def plain(text: str) -> str:
+    """`words`, less the hesitations, stammers and politeness that do not change a request."""
+    text = " ".join(_HESITATION.sub("", words(text)).split())
+    text = re.sub(r"\b(the|is|are|what|can|could|check|turn|set|my|a|i)( \1\b)+", r"\1", text)
+    return _CLOSING.sub("", _OPENING.sub("", text))
+
+
+def corrections(text: str) -> Iterator[str]:
+    """What "check the NAS, no, the printer" may mean, from the smallest repair to the largest."""
+    *earlier, repair = (plain(part) for part in _CORRECTION.split(text))
+    if not earlier or len(first := earlier[0].split()) > MAX_CORRECTED_WORDS:
+        return
+    yield repair
+    for length in range(1, len(first)):
+        for start in range(len(first) - length, 0, -1):
+            yield " ".join([*first[:start], repair, *first[start + length :]])
+
+
+def is_question(text: str) -> bool:
+    return bool(_QUESTION.match(plain(text)))
+
+
+def is_request(text: str) -> bool:
+    """Whether it has the form of a question or an order, whatever it is about."""
+    polite = re.search(r"\b(please|(can|could|would|will) you)\b", words(text))
+    return bool(polite or is_question(text) or _COMMAND.match(plain(text)))
+
+
+def is_unfinished(text: str) -> bool:
+    trailing_off = text.rstrip().endswith((",", "...", "…", "-"))
+    last = words(text).rpartition(" ")[2]
+    hesitant = last != "please" and _HESITATION.fullmatch(last)
+    return bool(trailing_off or hesitant or _DANGLING.search(words(text)))
+
+
+def yes_or_no(text: str) -> bool | None:
+    """A yes must be nothing but a yes: "yes, but not the garage" is neither."""
+    said = " ".join(re.sub(r"\bnora\b", "", _HESITATION.sub("", words(text))).split())
+    if said.endswith("thank you"):
+        said = said.removesuffix("thank you").strip()
+    if said != "thanks" and _YES.fullmatch(said):
+        return True
+    return False if _NO.match(said) else None

@@ -1,0 +1,12 @@
+"""The one place where secrets are taken out of text."""
+
+import re
+
+# A raw password may hold @, / and #, so everything up to the last @ goes.
+_LOGIN = re.compile(r"(?<=://)\S*@")
+_QUERY_SECRET = re.compile(r"(?i)([?&;_](?:pass(?:word|wd)?|pwd|token|key|secret)=)[^&\s\"]+")
+_API_KEY = re.compile(r"\bsk-[\w-]{8,}")
+
+
+def redact(text: str) -> str:
+    return _API_KEY.sub("***", _QUERY_SECRET.sub(r"\1***", _LOGIN.sub("***@", text)))

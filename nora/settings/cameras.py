@@ -1,0 +1,12 @@
+from pydantic import Field
+
+from nora.settings import HomePath, Section
+
+
+class CamerasSettings(Section):
+    table = "cameras"
+
+    inventory: HomePath | None = Field(
+        None, description="CSV of name,url,model; default `cameras.csv`"
+    )
+    timeout: float = Field(10, gt=0, le=600, description="Seconds allowed to each camera")

@@ -1,0 +1,1 @@
+"""The Supervisor: one Decision a cycle, in pursuit of durable goals."""

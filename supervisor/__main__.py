@@ -1,0 +1,39 @@
+"""The Supervisor's process: the thin shell of I/O around the cycle."""
+
+import asyncio
+from contextlib import suppress
+
+from nora.bus.async_caller import AsyncCaller
+from nora.cell import Cell
+from nora.policy import SUPERVISOR
+from nora.process import notify_ready, run_process
+from nora.settings import Settings
+from nora.settings.model import ModelSettings
+from supervisor.cycle import Supervisor
+from supervisor.skill import Skills
+
+
+async def main(settings: Settings) -> None:
+    woken = asyncio.Event()
+    cell, bus = Cell.open(settings.home, SUPERVISOR), AsyncCaller(settings.home, SUPERVISOR)
+    cell.on_change(woken.set)
+    bus.on_effectors = woken.set
+    think = None
+    if settings.of(ModelSettings).name:
+        from supervisor.model.endpoint import Endpoint  # `openai` costs 30 MB.
+
+        think = Endpoint(settings.of(ModelSettings)).think
+    supervisor = Supervisor(cell, settings, Skills.installed(), bus, woken.set, think)
+    supervisor.beliefs.grammar.match("warm the matcher")
+    await bus.connect()
+    seconds = supervisor.step()
+    notify_ready()
+    while True:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                await woken.wait()
+        woken.clear()
+        seconds = supervisor.step()
+
+
+run_process(main)

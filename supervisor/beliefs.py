@@ -1,0 +1,68 @@
+"""What a deliberator may look at. Nothing here changes anything."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from pydantic import BaseModel
+
+from nora.bus.wire import EffectorSpec
+from nora.cell import Cell, Item
+from nora.goals import Goal
+from nora.language.grammar import Grammar, Match
+from nora.settings import Settings
+from supervisor.decision import Clarification, Decision
+
+if TYPE_CHECKING:
+    from supervisor.skill import Skills
+
+
+class Focus(BaseModel):
+    """What the talk has just been about, for "it", "that" and "what about…"."""
+
+    at: float = 0
+    match: Match | None = None
+    goal: str | None = None
+    names: dict[str, Any] = {}  # The latest value of each kind.
+    clarification: Clarification | None = None
+
+
+@dataclass
+class Beliefs:
+    cell: Cell
+    settings: Settings
+    skills: "Skills"
+    grammar: Grammar
+    goals: dict[str, Goal]  # The open ones, oldest first.
+    effectors: Mapping[str, EffectorSpec] = field(default_factory=dict)
+    focus: Focus = field(default_factory=Focus)
+    now: float = 0
+    # Routes an utterance as if it had been said, for skills that are made of other requests.
+    understand: Callable[[str], Decision] = lambda _: Decision()
+
+    def world(self, key: str, default: Any = None) -> Any:
+        return self.cell.get(f"world/{key}", default)
+
+    def world_under(self, prefix: str) -> dict[str, Item]:
+        return self._under(f"world/{prefix}/")
+
+    def note(self, key: str, default: Any = None) -> Any:
+        return self.cell.get(f"notes/{key}", default)
+
+    def notes_under(self, prefix: str) -> dict[str, Item]:
+        return self._under(f"notes/{prefix}/")
+
+    def names(self, kind: str) -> list[str]:
+        """The values of a kind of name."""
+        return list(dict.fromkeys(self.grammar.vocabulary.names.get(kind, {}).values()))
+
+    def has(self, surface: str) -> bool:
+        return any(name.startswith(f"{surface}.") for name in self.effectors)
+
+    @property
+    def work(self) -> list[Goal]:
+        """The open goals that the person asked for, oldest first."""
+        return [goal for goal in self.goals.values() if goal.parent is None]
+
+    def _under(self, prefix: str) -> dict[str, Item]:
+        return {item.key.removeprefix(prefix): item for item in self.cell.items(prefix)}

@@ -1,0 +1,246 @@
+"""The cycle: events in, one Decision each, all committed together, and then the calls go out.
+
+Nothing here waits, sleeps or touches the network, so tests drive it with their own clock.
+"""
+
+import logging
+from collections import deque
+from collections.abc import Callable
+
+from nora.bus.wire import Event
+from nora.cell import Cell, Entry
+from nora.errors import NoraError
+from nora.goals import RUNNING, Goal, Move, Status
+from nora.language.grammar import Grammar, Vocabulary
+from nora.language.phrasing import sentence
+from nora.messages import Intent, Receipt
+from nora.settings import Settings
+from nora.settings.governor import Limits
+from supervisor import governor
+from supervisor.agenda import Agenda, Clock
+from supervisor.beliefs import Beliefs, Focus
+from supervisor.decision import Decision, fail, say
+from supervisor.dispatch import Bus, Dispatch
+from supervisor.executive import REPLY_SECONDS, Executive, Occasion
+from supervisor.governor import Verdict
+from supervisor.model.deliberator import Deliberator, Think
+from supervisor.questions import MODEL, Questions
+from supervisor.routing import Router
+from supervisor.skill import Skills, could_not
+
+WISH_SECONDS = 120  # A wish to change something that is older than this needs confirming.
+CLOCK_CHECK_SECONDS = 30  # While a goal waits for a time of day, in case the clock jumps.
+STUCK = {
+    Verdict.REPEATING: "I keep trying the same thing.",
+    Verdict.OVER_BUDGET: "I've taken many steps and still can't see that it's done.",
+}
+
+log = logging.getLogger(__name__)
+
+
+class Supervisor:
+    def __init__(
+        self,
+        cell: Cell,
+        settings: Settings,
+        skills: Skills,
+        bus: Bus,
+        wake: Callable[[], None],
+        think: Think | None = None,
+        clock: Clock = Clock(),  # noqa: B008 (immutable)
+    ) -> None:
+        self.cell, self._bus, self._clock, self._wake = cell, bus, clock, wake
+        self._limits = limits = settings.of(Limits)
+        self._agenda = agenda = Agenda(cell, clock)
+        self._questions = questions = Questions(agenda, limits)
+        self._dispatch = dispatch = Dispatch(agenda, questions, bus, limits)
+        self._executive = executive = Executive(agenda, dispatch, questions)
+        self._events: deque[Event] = deque()
+        self._names_written: dict[str, float | None] | None = None
+        grammar = Grammar(Vocabulary(phrases=skills.phrases))
+        focus = Focus.model_validate(cell.get("notes/focus", {}))
+        self.beliefs = Beliefs(cell, settings, skills, grammar, agenda.goals, focus=focus)
+        self.router = Router(self.beliefs, has_model=think is not None)
+        self._model = Deliberator(self.beliefs, agenda, questions, executive, dispatch, think, wake)
+        with cell.transaction():
+            self._recover()
+
+    def step(self) -> float | None:
+        """Run every cycle that is due. Returns the seconds until one will be due unprompted."""
+        self.beliefs.effectors, self.beliefs.now = self._bus.effectors, self._clock.wall()
+        intents = self.cell.unread("intents")
+        only_progress = all(event.kind == "progress" for event in self._events)
+        with self.cell.transaction(synced=bool(intents) or not (self._events and only_progress)):
+            self._learn_names()
+            for entry in intents:
+                self._take(entry)
+            self._notice()
+            while self._events:
+                self._observe(self._events.popleft())
+            self._keep_time()
+            self._model.collect(self._govern)
+            while self._pursue():
+                pass
+            self._agenda.save()
+        self._dispatch.send(self._post)
+        return self._seconds_until_due()
+
+    def _post(self, event: Event) -> None:
+        self._events.append(event)
+        self._wake()
+
+    def _recover(self) -> None:
+        now = self._clock.wall()
+        for goal in self._agenda.goals.values():
+            last_sign = max(self.cell.changed_at(f"goals/{goal.id}") or 0, goal.wake_at or 0)
+            watching = any(owed.kind == "reads" for owed in goal.owed.values())
+            # A watch acts on what it sees from now on, so its wish does not age.
+            goal.stale |= now - last_sign > WISH_SECONDS and not (watching and goal.pursuit != MODEL)
+            self._questions.restart(goal)
+        self._agenda.save()
+
+    def _learn_names(self) -> None:
+        """Keep the grammar in step with the names that the surfaces offer."""
+        surfaces = {name.partition(".")[0] for name in self._bus.effectors}
+        surfaces |= set(self._names_written or ())  # One that is restarting keeps its names.
+        written = {name: self.cell.changed_at(f"world/{name}/names") for name in sorted(surfaces)}
+        if written == self._names_written:
+            return
+        self._names_written = written
+        vocabulary = Vocabulary(phrases=self.beliefs.skills.phrases)
+        for surface in written:
+            for kind, names in self.beliefs.world(f"{surface}/names", {}).items():
+                vocabulary.names.setdefault(kind, {}).update(names)
+        self.beliefs.grammar = Grammar(vocabulary, previous=self.beliefs.grammar)
+        if self.cell.get("grammar") != vocabulary.model_dump():
+            self.cell.put("grammar", vocabulary)
+
+    def _take(self, entry: Entry) -> None:
+        intent, age = Intent.model_validate(entry.value), self._clock.wall() - entry.at
+        occasion = Occasion(intent=entry.seq, read_only=intent.read_only, stale=age > WISH_SECONDS)
+        self._model.interrupt()
+        try:
+            if intent.retracts:
+                self._retract(intent.retracts)
+            else:
+                self._respond(self.router.route(intent, occasion.stale), occasion)
+        except NoraError as error:
+            self._executive.apply(say(sentence(str(error))), occasion)
+        except Exception:
+            # The cursor must move on, or this intent would crash every restart.
+            log.exception("A skill failed on intent %s", entry.seq)
+            self._executive.apply(say("Something went wrong in me, and I didn't do that."), occasion)
+        self._model.forget(occasion.concerned)
+        self.cell.append("receipts", Receipt(intent=entry.seq, goals=occasion.concerned))
+        self.cell.advance("intents", entry.seq)
+        self._agenda.settle()
+
+    def _respond(self, decision: Decision, occasion: Occasion) -> None:
+        self._executive.apply(decision, occasion)
+        if asked := decision.clarification:
+            choices = ["yes", "no"] if "yes" in asked.options else list(asked.options)
+            line = {"kind": "ask", "intent": occasion.intent, "choices": choices}
+            self._agenda.say(asked.text, None, REPLY_SECONDS, **line)
+        focus = self.beliefs.focus
+        if not occasion.read_only:
+            focus.goal = next(iter(occasion.concerned), focus.goal)
+            self.cell.put("notes/focus", focus)
+        reading = focus.match.intent if focus.match else None
+        self.cell.trace("decision", intent=occasion.intent, reading=reading, goals=occasion.concerned)
+
+    def _retract(self, intent: int) -> None:
+        self.beliefs.focus.clarification = None
+        for goal in self.beliefs.work:
+            if goal.origin == intent:
+                self._executive.end(goal, Move.STOP)
+
+    def _notice(self) -> None:
+        noticers = self.beliefs.skills.noticers
+        for surface in {surface for surface, _ in noticers}:
+            for entry in self.cell.unread(f"events/{surface}"):
+                occasion = Occasion(stale=self._clock.wall() - entry.at > WISH_SECONDS)
+                for noticer in (noticer for source, noticer in noticers if source == surface):
+                    try:
+                        self._executive.apply(noticer(entry.value, self.beliefs), occasion)
+                    except Exception:
+                        log.exception("A skill failed on an event from %s", surface)
+                self.cell.advance(f"events/{surface}", entry.seq)
+
+    def _observe(self, event: Event) -> None:
+        goal = self._dispatch.observe(event)
+        if goal and goal.status == Status.SUSPENDED and not goal.owed:
+            self._executive.resume(self._agenda.root(goal), retry=False)  # Slow, not hung.
+
+    def _keep_time(self) -> None:
+        for goal in self._dispatch.overdue():
+            hung_at, now = self._dispatch.hung_at(goal), self._clock.steady()
+            if governor.before_cycle(goal.cycles, hung_at, True, self._limits, now) == Verdict.HUNG:
+                waiting = goal.progress.outstanding if goal.progress else []
+                what = ", ".join(waiting or [owed.call.effector for owed in goal.owed.values()])
+                self._suspend(goal, Verdict.HUNG, f"I've had nothing from {what} for too long.")
+        for goal in self._questions.expired():
+            assert goal.question
+            self._suspend(goal, Verdict.WAIT, f"Nobody answered my question: {goal.question.text}")
+        for goal in self._agenda.goals.values():
+            if goal.wake_at and goal.wake_at <= self._clock.wall() and goal.status in RUNNING:
+                goal.wake_at, goal.cycles, goal.actions = None, 0, []
+                self._agenda.touch(goal)
+
+    def _pursue(self) -> bool:
+        """One cycle for each goal that can move. False once none can."""
+        self._dispatch.prepare()
+        self._agenda.settle()
+        moved = self._model.consult()
+        for goal in [goal for goal in self._agenda.goals.values() if goal.status == Status.ACTIVE]:
+            if goal.status != Status.ACTIVE or self._model.is_thinking(goal):
+                continue
+            moved = True
+            verdict = governor.before_cycle(self._payer(goal).cycles, None, False, self._limits, 0)
+            if verdict != Verdict.PROCEED:
+                self._suspend(goal, verdict, STUCK[verdict])
+            elif goal.pursuit == MODEL:
+                self._model.deliberate(goal)
+            else:
+                self._follow_skill(goal)
+        return moved
+
+    def _follow_skill(self, goal: Goal) -> None:
+        try:
+            pursuit = self.beliefs.skills.pursuits[goal.pursuit]
+            self._govern(pursuit(goal, self.beliefs), Occasion(goal))
+        except Exception as error:
+            if not isinstance(error, NoraError):
+                log.exception("%s failed", goal.pursuit)
+            cause = str(error) if isinstance(error, NoraError) else "Something went wrong in me"
+            self._executive.apply(fail(could_not(goal, cause)), Occasion(goal))
+
+    def _govern(self, decision: Decision, occasion: Occasion) -> None:
+        goal, action = occasion.goal, governor.action_of(decision)
+        assert goal
+        self._payer(goal).cycles += 1
+        self._agenda.touch(goal)
+        if action and governor.on_proposal(action, goal.actions) == Verdict.REPEATING:
+            self._suspend(goal, Verdict.REPEATING, STUCK[Verdict.REPEATING])
+            return
+        if action:
+            goal.actions = [*goal.actions, action][-governor.ACTIONS_KEPT :]
+        self.cell.trace("decision", goal=goal.id, calls=[tool.name for tool in decision.tools])
+        self._executive.apply(decision, occasion)
+
+    def _payer(self, goal: Goal) -> Goal:
+        """A model's sub-goals draw on one budget, or it could mint more by making them."""
+        return self._agenda.root(goal) if goal.pursuit == MODEL else goal
+
+    def _suspend(self, goal: Goal, verdict: Verdict, cause: str) -> None:
+        self.cell.trace("verdict", goal=goal.id, verdict=verdict)
+        self._executive.suspend(goal, cause)
+
+    def _seconds_until_due(self) -> float | None:
+        steady, wall = self._clock.steady(), self._clock.wall()
+        waits = [due - steady for due in (self._dispatch.next_due(), self._questions.next_due()) if due]
+        waits += [
+            min(goal.wake_at - wall, CLOCK_CHECK_SECONDS)
+            for goal in self._agenda.goals.values()
+            if goal.wake_at and goal.status in RUNNING
+        ]
+        return max(0, min(waits)) if waits else None

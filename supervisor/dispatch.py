@@ -1,0 +1,196 @@
+"""The calls that goals owe: let through, sent after the commit, and sent again after a crash."""
+
+from collections.abc import Callable, Mapping
+from typing import Protocol
+
+from pydantic import ValidationError
+
+from nora.bus.wire import Authority, Call, EffectorSpec, Event, Fault, start_by
+from nora.errors import CallFailed
+from nora.goals import RUNNING, Goal, Owed, Progress, Question, Status
+from nora.language.phrasing import lower_first
+from nora.settings.governor import Limits
+from supervisor import governor
+from supervisor.agenda import Agenda
+from supervisor.decision import Tool
+from supervisor.questions import Questions
+
+SURFACE_RETURNS_WITHIN_SECONDS = 10  # The launcher restarts one well inside this.
+
+
+class Bus(Protocol):
+    @property
+    def effectors(self) -> Mapping[str, EffectorSpec]: ...
+    def send(self, call: Call, listener: Callable[[Event], None]) -> None: ...
+    def cancel(self, call: Call) -> None: ...
+
+
+class Dispatch:
+    def __init__(self, agenda: Agenda, questions: Questions, bus: Bus, limits: Limits) -> None:
+        self._agenda, self._questions, self._bus, self._limits = agenda, questions, bus, limits
+        self._owner = {call: goal for goal in agenda.goals.values() for call in goal.owed}
+        self._unsent = dict.fromkeys(self._owner)
+        self._ready: list[Call] = []
+        self._missing_since: dict[str, float] = {}
+        self._hung_at: dict[str, float] = {}
+
+    def owe(self, goal: Goal, tool: Tool, authority: Authority | None = None) -> None:
+        call = Call(tool.name, tool.args, durable=True, authority=authority)
+        goal.owed[call.id] = Owed(call=call, purpose=tool.purpose or lower_first(goal.title))
+        self._owner[call.id], self._unsent[call.id] = goal, None
+        self._agenda.touch(goal)
+
+    def restate(self, goal: Goal) -> None:
+        """The person has just steered the goal or answered it, so its calls are wanted now."""
+        for owed in goal.owed.values():
+            owed.call.paused, owed.call.notes = goal.status == Status.PAUSED, list(goal.notes)
+            owed.call.deadline = start_by()
+            self._unsent[owed.call.id] = None
+            self._hung_at.pop(owed.call.id, None)
+        self._agenda.touch(goal)
+
+    def cancel(self, goal: Goal) -> None:
+        # Sent before the commit: after a crash the intent is read again, but the call is not lost.
+        for owed in list(goal.owed.values()):
+            self._forget(owed.call.id)
+            self._bus.cancel(owed.call)
+
+    def hung_at(self, goal: Goal) -> float | None:
+        return min((self._hung_at[call] for call in goal.owed if call in self._hung_at), default=None)
+
+    def overdue(self) -> list[Goal]:
+        now = self._agenda.clock.steady()
+        return [self._owner[call] for call, due in self._hung_at.items() if due <= now]
+
+    def stop_timing(self, goal: Goal) -> None:
+        for call_id in goal.owed:
+            self._hung_at.pop(call_id, None)
+
+    def next_due(self) -> float | None:
+        waits = [since + SURFACE_RETURNS_WITHIN_SECONDS for since in self._missing_since.values()]
+        return min([*waits, *self._hung_at.values()], default=None)
+
+    def prepare(self) -> None:
+        """Inside the transaction: choose the calls that go out once it has committed."""
+        for call_id in list(self._unsent):
+            goal = self._owner[call_id]
+            owed = goal.owed[call_id]
+            if spec := self._bus.effectors.get(owed.call.effector):
+                self._missing_since.pop(call_id, None)
+                if self._let_through(goal, owed, spec):
+                    del self._unsent[call_id]
+                    self._ready.append(owed.call)
+            elif goal.status in RUNNING:
+                self._await_surface(owed.call)
+            else:
+                self._missing_since.pop(call_id, None)
+
+    def send(self, listener: Callable[[Event], None]) -> None:
+        ready, self._ready = self._ready, []
+        for call in (call for call in ready if call.id in self._owner):
+            try:
+                self._bus.send(call, listener)
+                self._start_timing(call.id)
+            except CallFailed as failure:
+                gone = failure.code == "gone"
+                listener(Event(call.id, "error", str(failure), "gone" if gone else "invalid"))
+
+    def observe(self, event: Event) -> Goal | None:
+        """Returns the goal if the event ended one of its calls."""
+        if (goal := self._owner.get(event.id)) is None:
+            return None
+        owed = goal.owed[event.id]
+        self._hung_at.pop(event.id, None)
+        self._agenda.touch(goal)
+        if event.code == "gone":
+            self._unsent[event.id] = None
+        elif event.code == "late":
+            goal.stale, owed.kind, owed.approved = owed.kind != "reads", None, False
+            self._unsent[event.id] = None
+        elif event.final:
+            if event.kind == "result":
+                self._end(event.id, event.value, None, None)
+            else:
+                self._end(event.id, None, str(event.value), event.code)
+            return goal
+        else:
+            try:
+                self._hear(goal, owed, event)
+            except (ValidationError, TypeError):
+                self._bus.cancel(owed.call)
+                self._end(event.id, None, f"It sent a malformed {event.kind}", "invalid")
+        return None
+
+    def _hear(self, goal: Goal, owed: Owed, event: Event) -> None:
+        if event.kind == "progress":
+            goal.progress = Progress.model_validate(event.value)
+            self._start_timing(event.id)
+            return
+        asked = {key: event.value[key] for key in ("text", "choices", "about") if key in event.value}
+        question = Question(call=event.id, **asked)
+        # A goal holds one question. The answer restates its calls, and the others then ask again.
+        if goal.question is None and question.text not in owed.call.answers:
+            self._questions.pose(goal, question)
+            if goal.question is None:
+                self.restate(goal)
+
+    def _let_through(self, goal: Goal, owed: Owed, spec: EffectorSpec) -> bool:
+        if owed.kind is None:
+            if goal.status not in RUNNING:
+                return False
+            if spec.kind != "reads" and goal.read_only:
+                self._end(owed.call.id, None, "That would change something", "refused")
+                return False
+            if not owed.approved and (leave := self._leave_needed(goal, owed, spec)):
+                if goal.question is None:
+                    self._questions.pose(goal, leave)
+                return False
+            owed.kind, owed.call.deadline = spec.kind, start_by()
+            self._agenda.touch(goal)
+        elif spec.kind == "reads":
+            owed.call.deadline = start_by()  # A check never grows stale.
+        return True
+
+    def _leave_needed(self, goal: Goal, owed: Owed, spec: EffectorSpec) -> Question | None:
+        if spec.kind == "guarded" and self._agenda.cell.get("voice/has-pin"):
+            if not self._questions.granted():
+                text = f"To {owed.purpose}, I need your PIN."
+                return Question(text=text, kind="pin", call=owed.call.id)
+        if spec.kind == "guarded":
+            text = f"Shall I {owed.purpose}?"
+        elif spec.kind == "changes" and goal.stale:
+            text = f"I was interrupted a while ago. Shall I still {owed.purpose}?"
+        else:
+            return None
+        return Question(text=text, kind="confirm", choices=["yes", "no"], call=owed.call.id)
+
+    def _await_surface(self, call: Call) -> None:
+        now, surface = self._agenda.clock.steady(), call.effector.partition(".")[0]
+        since = self._missing_since.setdefault(call.id, now)
+        if any(name.startswith(f"{surface}.") for name in self._bus.effectors):
+            self._end(call.id, None, f"There is no {call.effector}", "invalid")
+        elif now - since >= SURFACE_RETURNS_WITHIN_SECONDS:
+            self._end(call.id, None, f"The {surface} surface isn't running", "gone")
+
+    def _start_timing(self, call_id: str) -> None:
+        goal = self._owner[call_id]
+        spec = self._bus.effectors.get(goal.owed[call_id].call.effector)
+        seconds = spec and governor.patience(spec, self._limits)
+        if seconds and goal.status in RUNNING and goal.question is None:
+            self._hung_at[call_id] = self._agenda.clock.steady() + seconds
+
+    def _end(self, call_id: str, value: object, error: str | None, code: Fault | None) -> None:
+        goal = self._owner[call_id]
+        call = self._forget(call_id)
+        self._agenda.record(
+            goal, source=call.effector, args=call.args, value=value, error=error, code=code
+        )
+
+    def _forget(self, call_id: str) -> Call:
+        goal = self._owner.pop(call_id)
+        for table in (self._unsent, self._missing_since, self._hung_at):
+            table.pop(call_id, None)
+        if goal.question and goal.question.call == call_id:
+            goal.question = None
+        self._agenda.touch(goal)
+        return goal.owed.pop(call_id).call

@@ -1,0 +1,140 @@
+"""Carrying out a Decision that the governor has passed."""
+
+from dataclasses import dataclass, field
+
+from nora.bus.wire import Authority
+from nora.goals import HELD, OPEN, RUNNING, Goal, Move, Question, Status
+from nora.language.phrasing import lower_first
+from supervisor.agenda import Agenda
+from supervisor.decision import Create, Decision, End, Revise, Steer, Store
+from supervisor.dispatch import Dispatch
+from supervisor.questions import Questions
+
+REPLY_SECONDS = 60  # An answer such as the time is wrong if it is spoken much later.
+
+
+@dataclass
+class Occasion:
+    """Why a Decision was made: for a goal, or for an intent."""
+
+    goal: Goal | None = None
+    intent: int | None = None
+    read_only: bool = False
+    stale: bool = False
+    authority: Authority | None = None
+    concerned: list[str] = field(default_factory=list)  # Filled in: goals begun or steered.
+
+
+class Executive:
+    def __init__(self, agenda: Agenda, dispatch: Dispatch, questions: Questions) -> None:
+        self._agenda, self._dispatch, self._questions = agenda, dispatch, questions
+
+    def apply(self, decision: Decision, occasion: Occasion) -> None:
+        agenda, goal = self._agenda, occasion.goal
+        for line in decision.say:
+            if goal and line.kind == "ask":
+                asked = Question(text=line.text, choices=line.choices, about=line.about)
+                self._questions.pose(goal, asked)
+            elif goal:
+                agenda.say(line.text, goal, kind=line.kind)
+            elif occasion.intent:
+                agenda.say(line.text, None, REPLY_SECONDS, kind=line.kind, intent=occasion.intent)
+            else:
+                agenda.say(line.text, kind=line.kind)
+        for tool in decision.tools:
+            assert goal, "A call needs a goal to own it: use `begin`."
+            self._dispatch.owe(goal, tool, occasion.authority)
+        for op in sorted(decision.goals, key=lambda op: isinstance(op, End)):
+            match op:
+                case Create():
+                    fields = {k: getattr(occasion, k) for k in ("intent", "read_only", "stale")}
+                    occasion.concerned.append(agenda.create(op, goal, **fields).id)
+                case Steer() if op.goal in agenda.goals:
+                    self._steer(agenda.goals[op.goal], op, occasion.intent)
+                    occasion.concerned.append(op.goal)
+                case Store(value=None):
+                    agenda.cell.delete(f"notes/{op.key}")
+                case Store():
+                    agenda.cell.put(f"notes/{op.key}", op.value)
+                case Revise() if goal:
+                    goal.args |= op.args
+                    goal.done_when, goal.wake_at = op.done_when or goal.done_when, op.wake_at
+                    agenda.touch(goal)
+                case End() if goal and goal.status in RUNNING:
+                    goal.findings = op.findings
+                    self.end(goal, Move.FINISH if op.succeeded else Move.FAIL, op.outcome)
+
+    def end(self, goal: Goal, move: Move, outcome: str = "") -> None:
+        """Its sub-goals and calls end with it. A sub-goal reports to its parent, not aloud."""
+        agenda = self._agenda
+        goal.outcome = outcome
+        if goal.parent:
+            report = {"outcome": outcome, "findings": goal.findings}
+            error = None if move == Move.FINISH else outcome or "It was stopped"
+            agenda.record(
+                agenda.goals[goal.parent], source="goal", args={"title": goal.title}, value=report, error=error
+            )
+        else:
+            agenda.say(outcome, goal)
+        for member in agenda.family(goal):
+            self._dispatch.cancel(member)
+            member.question, member.results = None, []  # `observations` has them.
+            agenda.move(member, move if member is goal else Move.STOP)
+
+    def suspend(self, goal: Goal, cause: str) -> None:
+        root = self._agenda.root(goal)
+        if root.status not in RUNNING:
+            return
+        for member in self._agenda.family(root):
+            self._dispatch.stop_timing(member)
+            self._agenda.move(member, Move.STALL)
+        root.outcome = cause
+        task = lower_first(root.title)
+        self._agenda.say(f"I'm stuck on \"{task}\". {cause} Say \"try again\" to go on.", root)
+
+    def resume(self, root: Goal, retry: bool = True) -> None:
+        """`retry` gives up on the calls that a suspended goal was stuck on."""
+        for member in self._agenda.family(root):
+            if retry and member.status == Status.SUSPENDED and member.question is None:
+                self._dispatch.cancel(member)
+            if member.status in HELD:
+                self._agenda.move(member, Move.RESUME)
+            self._questions.restart(member)
+        root.outcome = ""
+
+    def _steer(self, goal: Goal, op: Steer, intent: int | None) -> None:
+        root = self._agenda.root(goal)
+        root.intent = intent or root.intent
+        family = self._agenda.family(root)
+        match op.verb:
+            case "stop":
+                self.end(goal, Move.STOP)
+            case "pause" if root.status in RUNNING:
+                for member in family:
+                    self._agenda.move(member, Move.PAUSE)
+            case "resume":
+                self.resume(root)
+            case "amend":
+                goal.notes = [*goal.notes, op.text][-10:]
+                goal.args |= op.args
+                for owed in goal.owed.values():
+                    owed.call.args |= {k: v for k, v in op.args.items() if k in owed.call.args}
+                if root.status == Status.SUSPENDED:
+                    self.resume(root)
+            case "answer":
+                self._answer(root, op.text)
+        if op.verb != "progress":
+            for member in (member for member in family if member.status in OPEN):
+                member.cycles, member.actions = 0, []
+                member.stale = member.stale and op.verb == "answer"
+                self._dispatch.restate(member)
+
+    def _answer(self, root: Goal, text: str) -> None:
+        asking = [g for g in self._agenda.family(root) if g.question and not g.question.holder]
+        if not asking:
+            return
+        asker = max(asking, key=lambda goal: goal.question.put_at if goal.question else 0)
+        if not self._questions.answer(asker, text):
+            self.end(root, Move.STOP, "Okay, I won't.")
+        elif root.status == Status.SUSPENDED:
+            self.resume(root, retry=False)

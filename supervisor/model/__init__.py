@@ -1,0 +1,1 @@
+"""The model deliberator: any OpenAI-compatible endpoint takes what no skill covers."""

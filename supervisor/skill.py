@@ -1,0 +1,145 @@
+"""Declaring a skill: its sentences, and a function from goal and beliefs to the next step."""
+
+import importlib
+import pkgutil
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import wraps
+from importlib.metadata import entry_points
+from typing import Any, Self
+
+from nora.goals import Goal
+from nora.language.grammar import Match, Phrase, kind_of
+from nora.language.phrasing import lower_first, sentence
+from nora.messages import Intent
+from supervisor.beliefs import Beliefs
+from supervisor.decision import Decision, call, fail, qualified
+
+
+@dataclass
+class Request:
+    intent: Intent  # `intent.text` has the words as they were said.
+    match: Match
+
+    def __getitem__(self, slot: str) -> Any:
+        return self.match.slots[slot]
+
+    def get(self, slot: str, default: Any = None) -> Any:
+        return self.match.slots.get(slot, default)
+
+
+# Returning None declines, and the next reading of the utterance is tried.
+Handler = Callable[[Request, Beliefs], Decision | None]
+Parser = Callable[[str, Beliefs], Match | None]
+Pursuit = Callable[[Goal, Beliefs], Decision]
+Amender = Callable[[Goal, str, Beliefs], Decision | None]
+Reporter = Callable[[Any, Goal, Beliefs], Decision]
+Noticer = Callable[[Any, Beliefs], Decision]
+
+
+@dataclass
+class Skill:
+    # Completes "I can …", or is empty when the skill has nothing to work with.
+    offer: Callable[[Beliefs], str] = lambda _: ""
+    # Kinds of name, each with how to add one: said when a name is unknown.
+    names: dict[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.phrases: list[Phrase] = []
+        self.handlers: dict[str, Handler] = {}
+        self.examples: dict[str, Sequence[str]] = {}
+        self.parsers: list[Parser] = []
+        self.pursuits: dict[str, Pursuit] = {}
+        self.amenders: dict[str, Amender] = {}
+        self.noticers: dict[str, Noticer] = {}
+
+    def hears(
+        self, *sentences: str, like: Sequence[str] = (), changes: bool = False
+    ) -> Callable[[Handler], Handler]:
+        """`like` gives plain examples, by whose meaning other wordings are recognised."""
+
+        def register(handler: Handler) -> Handler:
+            intent = qualified(handler)
+            self.phrases.append(Phrase(intent=intent, sentences=list(sentences), changes=changes))
+            self.handlers[intent], self.examples[intent] = handler, like
+            return handler
+
+        return register
+
+    def parses(self, parser: Parser) -> Parser:
+        """For what templates cannot express. The Match names a handler, by `qualified`."""
+        self.parsers.append(parser)
+        return parser
+
+    def pursues(self, pursuit: Pursuit) -> Pursuit:
+        """Called when the goal begins, and whenever all that it waited for has ended."""
+        self.pursuits[qualified(pursuit)] = pursuit
+        return pursuit
+
+    def reports(self, effector: str) -> Callable[[Reporter], Pursuit]:
+        """A pursuit of one call, made with the goal's arguments. The function gets its value."""
+
+        def register(reporter: Reporter) -> Pursuit:
+            @wraps(reporter)
+            def pursuit(goal: Goal, beliefs: Beliefs) -> Decision:
+                if not goal.results:
+                    return call(effector, lower_first(goal.title), **goal.args)
+                if (result := goal.results[-1]).error is not None:
+                    return fail(could_not(goal, result.error))
+                return reporter(result.value, goal, beliefs)
+
+            return self.pursues(pursuit)
+
+        return register
+
+    def amends(self, pursuit: Pursuit) -> Callable[[Amender], Amender]:
+        """Offered an utterance while such a goal is open. It declines what is not about it."""
+
+        def register(amender: Amender) -> Amender:
+            self.amenders[qualified(pursuit)] = amender
+            return amender
+
+        return register
+
+    def notices(self, surface: str) -> Callable[[Noticer], Noticer]:
+        """Called once with each event that the surface reports."""
+
+        def register(noticer: Noticer) -> Noticer:
+            self.noticers[surface] = noticer
+            return noticer
+
+        return register
+
+
+def could_not(goal: Goal, cause: str) -> str:
+    return f"I couldn't {lower_first(goal.title)}. {sentence(cause)}"
+
+
+class Skills:
+    """Every skill, merged."""
+
+    def __init__(self, skills: Iterable[Skill]) -> None:
+        self.each = each = list(skills)
+        self.names = {kind: hint for skill in each for kind, hint in skill.names.items()}
+        self.handlers = {name: f for skill in each for name, f in skill.handlers.items()}
+        self.examples = {name: e for skill in each for name, e in skill.examples.items()}
+        self.pursuits = {name: f for skill in each for name, f in skill.pursuits.items()}
+        self.amenders = {name: f for skill in each for name, f in skill.amenders.items()}
+        self.noticers = [noticer for skill in each for noticer in skill.noticers.items()]
+        self.parsers = [parser for skill in each for parser in skill.parsers]
+        self.phrases = [phrase for skill in each for phrase in skill.phrases]
+        for phrase in self.phrases:
+            slots = re.findall(r"{(\w+)}", " ".join(phrase.sentences))
+            phrase.names = sorted(set(map(kind_of, slots)) & set(self.names))
+
+    @classmethod
+    def installed(cls) -> Self:
+        """Each module of `supervisor.skills` that has a `skill`, and the `nora.skills` plug-ins."""
+        package = importlib.import_module("supervisor.skills")
+        modules = (
+            importlib.import_module(f"{package.__name__}.{module.name}")
+            for module in pkgutil.iter_modules(package.__path__)
+        )
+        built_in = [module.skill for module in modules if hasattr(module, "skill")]
+        return cls([*built_in, *(point.load() for point in entry_points(group="nora.skills"))])
