@@ -1,9 +1,9 @@
 """Nora from Python.
 
-    with Nora() as nora:
-        check = nora.start("check the cameras")
-        check.amend("skip the garage one")
-        print(check.wait()["outcome"])
+with Nora() as nora:
+    check = nora.start("check the cameras")
+    check.amend("skip the garage one")
+    print(check.wait()["outcome"])
 """
 
 import time
@@ -28,9 +28,8 @@ class Nora:
 
     def __init__(self, home: Path | str | None = None, read_only: bool = False) -> None:
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-        self._caller = Caller(
-            Home(home), VIEWER if read_only else OWNER, lambda *job: self._inbox.put(partial(*job))
-        )
+        member = VIEWER if read_only else OWNER
+        self._caller = Caller(Home(home), member, lambda f, *a: self._inbox.put(partial(f, *a)))
         self._caller.open()
         self._pump(lambda: self._caller.connected, CONNECT_SECONDS, "The bus")
 

@@ -128,4 +128,4 @@ def open_goals(cell: Cell) -> list[Goal]:
 
 def load_goal(cell: Cell, goal_id: str) -> Goal | None:
     stored = cell.get(f"goals/{goal_id}")
-    return stored and Goal.model_validate(stored)  # type: ignore[no-any-return]
+    return Goal.model_validate(stored) if stored else None

@@ -12,7 +12,7 @@ Verb = Literal["amend", "answer", "pause", "resume", "stop", "progress"]
 class Intent(BaseModel):
     """An entry of `intents`. Its position in the stream is its id."""
 
-    text: str = Field("", max_length=MAX_UTTERANCE_CHARACTERS)
+    text: str = Field(default="", max_length=MAX_UTTERANCE_CHARACTERS)
     goal: str | None = None  # With `verb`: steering that needs no routing.
     verb: Verb | None = None
     effector: str | None = None  # With `args`: one call, under the same guards as a spoken request.

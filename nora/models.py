@@ -8,6 +8,8 @@ from nora.home import model_cache
 MEANING = "all-MiniLM-L6-v2"
 VAD = "silero-vad"
 SPEAKERS = "resemblyzer"
+RECOGNISER = "whisper-base"
+VOICE = "en_US-ljspeech-medium"
 
 
 def folder(name: str) -> Path:
@@ -16,5 +18,6 @@ def folder(name: str) -> Path:
 
 def require(name: str) -> Path:
     if not folder(name).is_dir():
-        raise BadInput(f"The model {name} is not in {model_cache()}. Run: nora fetch-models")
+        cure = f"Run: nora fetch-models {name}"
+        raise BadInput(f"The model {name} is not in {model_cache()}. {cure}")
     return folder(name)

@@ -43,6 +43,7 @@ POLICY = (
     Rule("world/{surface}/#", [ITSELF], [*_WATCHERS, ITSELF]),
     Rule("events/{surface}", [ITSELF], [OWNER, SUPERVISOR, ITSELF]),
     Rule("journal/{surface}/#", [ITSELF], [OWNER, ITSELF]),
+    Rule("journal/voice/#", [VOICE], [OWNER, VOICE]),
     Rule("trace", [ANYONE], [OWNER]),
     # call/<surface>/<reads, changes or guarded>/<effector>
     Rule("call/{surface}/reads/+", [*CORE, DISPLAY, WORKSHOP], [ITSELF]),
@@ -63,7 +64,8 @@ def _grants(member: str, side: str, any_surface: Collection[str]) -> Iterator[st
     for rule in POLICY:
         holders = getattr(rule, side)
         if member in holders or ANYONE in holders:
-            yield from {rule.name.format(surface=surface) for surface in any_surface}
+            named = any_surface if "{surface}" in rule.name else [""]
+            yield from (rule.name.format(surface=surface) for surface in named)
         elif ITSELF in holders and member not in CORE:
             yield rule.name.format(surface=member)
 
@@ -86,7 +88,11 @@ def broker_acl(surfaces: Collection[str]) -> str:
     """Mosquitto's ACL file. A call's topic ends in its caller's name, so the broker proves it."""
     lines = []
     for member in (*CORE, *surfaces):
-        lines += [f"user {member}", "topic read nora/surface/+", f"topic read nora/reply/{member}/+"]
+        lines += [
+            f"user {member}",
+            "topic read nora/surface/+",
+            f"topic read nora/reply/{member}/+",
+        ]
         if member == VOICE or member not in CORE:
             lines += [f"topic write nora/surface/{member}", f"topic write nora/reply/+/{member}"]
         for side, access, caller in (("writers", "write", member), ("readers", "read", "+")):

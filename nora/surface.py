@@ -58,7 +58,7 @@ class Surface:
 
     def __init__(self, settings: Settings, cell: Cell) -> None:
         self.settings, self.home, self.cell = settings, settings.home, cell
-        self.announce: Callable[[], None] = lambda: None  # Call it after changing `effectors`.
+        self.reannounce: Callable[[], None] = lambda: None  # Call it after changing `effectors`.
         self.effectors = {
             name: self._effector(name, getattr(self, name))
             for name, method in inspect.getmembers(type(self), inspect.isfunction)

@@ -100,7 +100,9 @@ class Agenda:
             self.cell.put(f"goals/{goal.id}", goal)
         self.changed = {}
 
-    def say(self, text: str, goal: Goal | None = None, seconds: float = LINE_SECONDS, **line: Any) -> None:
+    def say(
+        self, text: str, goal: Goal | None = None, seconds: float = LINE_SECONDS, **line: Any
+    ) -> None:
         if goal:
             root = self.root(goal)
             line = {"goal": root.id, "intent": root.intent} | line

@@ -58,7 +58,11 @@ def expected(text: str, beliefs: Beliefs) -> Decision | None:
             return _answer(goal, question, "no")
         if chosen := question.choices and choice(text, question.choices):
             # After other talk, a bare yes could be about anything: leave must be asked afresh.
-            if question.kind == "confirm" and chosen == "yes" and beliefs.focus.at > question.put_at:
+            if (
+                question.kind == "confirm"
+                and chosen == "yes"
+                and beliefs.focus.at > question.put_at
+            ):
                 return steer(goal.id, "resume")
             return _answer(goal, question, chosen)
         if not question.choices and question.kind == "open" and yes_or_no(text) is not None:

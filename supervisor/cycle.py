@@ -95,14 +95,17 @@ class Supervisor:
             last_sign = max(self.cell.changed_at(f"goals/{goal.id}") or 0, goal.wake_at or 0)
             watching = any(owed.kind == "reads" for owed in goal.owed.values())
             # A watch acts on what it sees from now on, so its wish does not age.
-            goal.stale |= now - last_sign > WISH_SECONDS and not (watching and goal.pursuit != MODEL)
+            goal.stale |= now - last_sign > WISH_SECONDS and not (
+                watching and goal.pursuit != MODEL
+            )
             self._questions.restart(goal)
         self._agenda.save()
 
     def _learn_names(self) -> None:
         """Keep the grammar in step with the names that the surfaces offer."""
         surfaces = {name.partition(".")[0] for name in self._bus.effectors}
-        surfaces |= set(self._names_written or ())  # One that is restarting keeps its names.
+        # One that is restarting, or has yet to start, keeps its names.
+        surfaces |= set(self._names_written or self.beliefs.note("surfaces", ()))
         written = {name: self.cell.changed_at(f"world/{name}/names") for name in sorted(surfaces)}
         if written == self._names_written:
             return
@@ -114,6 +117,7 @@ class Supervisor:
         self.beliefs.grammar = Grammar(vocabulary, previous=self.beliefs.grammar)
         if self.cell.get("grammar") != vocabulary.model_dump():
             self.cell.put("grammar", vocabulary)
+            self.cell.put("notes/surfaces", list(written))
 
     def _take(self, entry: Entry) -> None:
         intent, age = Intent.model_validate(entry.value), self._clock.wall() - entry.at
@@ -129,7 +133,9 @@ class Supervisor:
         except Exception:
             # The cursor must move on, or this intent would crash every restart.
             log.exception("A skill failed on intent %s", entry.seq)
-            self._executive.apply(say("Something went wrong in me, and I didn't do that."), occasion)
+            self._executive.apply(
+                say("Something went wrong in me, and I didn't do that."), occasion
+            )
         self._model.forget(occasion.concerned)
         self.cell.append("receipts", Receipt(intent=entry.seq, goals=occasion.concerned))
         self.cell.advance("intents", entry.seq)
@@ -146,7 +152,9 @@ class Supervisor:
             focus.goal = next(iter(occasion.concerned), focus.goal)
             self.cell.put("notes/focus", focus)
         reading = focus.match.intent if focus.match else None
-        self.cell.trace("decision", intent=occasion.intent, reading=reading, goals=occasion.concerned)
+        self.cell.trace(
+            "decision", intent=occasion.intent, reading=reading, goals=occasion.concerned
+        )
 
     def _retract(self, intent: int) -> None:
         self.beliefs.focus.clarification = None
@@ -237,7 +245,9 @@ class Supervisor:
 
     def _seconds_until_due(self) -> float | None:
         steady, wall = self._clock.steady(), self._clock.wall()
-        waits = [due - steady for due in (self._dispatch.next_due(), self._questions.next_due()) if due]
+        waits = [
+            due - steady for due in (self._dispatch.next_due(), self._questions.next_due()) if due
+        ]
         waits += [
             min(goal.wake_at - wall, CLOCK_CHECK_SECONDS)
             for goal in self._agenda.goals.values()

@@ -56,7 +56,9 @@ class Dispatch:
             self._bus.cancel(owed.call)
 
     def hung_at(self, goal: Goal) -> float | None:
-        return min((self._hung_at[call] for call in goal.owed if call in self._hung_at), default=None)
+        return min(
+            (self._hung_at[call] for call in goal.owed if call in self._hung_at), default=None
+        )
 
     def overdue(self) -> list[Goal]:
         now = self._agenda.clock.steady()
@@ -126,7 +128,9 @@ class Dispatch:
             goal.progress = Progress.model_validate(event.value)
             self._start_timing(event.id)
             return
-        asked = {key: event.value[key] for key in ("text", "choices", "about") if key in event.value}
+        asked = {
+            key: event.value[key] for key in ("text", "choices", "about") if key in event.value
+        }
         question = Question(call=event.id, **asked)
         # A goal holds one question. The answer restates its calls, and the others then ask again.
         if goal.question is None and question.text not in owed.call.answers:
@@ -152,10 +156,10 @@ class Dispatch:
         return True
 
     def _leave_needed(self, goal: Goal, owed: Owed, spec: EffectorSpec) -> Question | None:
-        if spec.kind == "guarded" and self._agenda.cell.get("voice/has-pin"):
-            if not self._questions.granted():
-                text = f"To {owed.purpose}, I need your PIN."
-                return Question(text=text, kind="pin", call=owed.call.id)
+        locked = self._agenda.cell.get("voice/has-pin") and not self._questions.granted()
+        if spec.kind == "guarded" and locked:
+            text = f"To {owed.purpose}, I need your PIN."
+            return Question(text=text, kind="pin", call=owed.call.id)
         if spec.kind == "guarded":
             text = f"Shall I {owed.purpose}?"
         elif spec.kind == "changes" and goal.stale:

@@ -72,7 +72,11 @@ class Executive:
             report = {"outcome": outcome, "findings": goal.findings}
             error = None if move == Move.FINISH else outcome or "It was stopped"
             agenda.record(
-                agenda.goals[goal.parent], source="goal", args={"title": goal.title}, value=report, error=error
+                agenda.goals[goal.parent],
+                source="goal",
+                args={"title": goal.title},
+                value=report,
+                error=error,
             )
         else:
             agenda.say(outcome, goal)
@@ -90,7 +94,7 @@ class Executive:
             self._agenda.move(member, Move.STALL)
         root.outcome = cause
         task = lower_first(root.title)
-        self._agenda.say(f"I'm stuck on \"{task}\". {cause} Say \"try again\" to go on.", root)
+        self._agenda.say(f'I\'m stuck on "{task}". {cause} Say "try again" to go on.', root)
 
     def resume(self, root: Goal, retry: bool = True) -> None:
         """`retry` gives up on the calls that a suspended goal was stuck on."""

@@ -28,7 +28,9 @@ def patience(spec: EffectorSpec, limits: Limits) -> float | None:
     return limits.blocked_seconds if spec.timeout is None else spec.timeout + GRACE_SECONDS
 
 
-def before_cycle(cycles: int, hung_at: float | None, blocked: bool, limits: Limits, now: float) -> Verdict:
+def before_cycle(
+    cycles: int, hung_at: float | None, blocked: bool, limits: Limits, now: float
+) -> Verdict:
     # Checked first: a slow command is waiting, and waiting spends no budget.
     if blocked:
         return Verdict.HUNG if hung_at is not None and now >= hung_at else Verdict.WAIT

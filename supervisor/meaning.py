@@ -39,16 +39,14 @@ class Meaning:
         from nora.inference import open_session
 
         folder = models.require(models.MEANING)
-        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        tokenizer.no_padding()
-        tokenizer.enable_truncation(MAX_TOKENS)
+        tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         return tokenizer, open_session(folder / "model_quantized.onnx")
 
     def _embed_afresh(self, text: str) -> Any:
         import numpy as np
 
         tokenizer, session = self._model
-        ids = np.array([tokenizer.encode(text).ids])
+        ids = np.array([tokenizer.encode(text, padding=None).ids[:MAX_TOKENS]])
         inputs = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
         vector = session.run(None, inputs)[0][0].mean(axis=0)
         return vector / np.linalg.norm(vector)

@@ -44,7 +44,9 @@ class Paraphrases:
         for general, slots in self._generalised(said, grammar):
             fitting = [(i, e) for i, e, kinds in self._examples if kinds == slots.keys()]
             sentences = [e.format(**{k: _STAND_INS.get(k, k) for k in slots}) for _, e in fitting]
-            scores = self.meaning.similarities(general, [*sentences, *_UNMEANT]) if fitting else [0]
+            scores = (
+                self.meaning.similarities(general, [*sentences, *_UNMEANT]) if fitting else [0.0]
+            )
             index = scores.index(max(scores))
             if index < len(fitting) and scores[index] > best[0]:
                 best = scores[index], Match(intent=fitting[index][0], slots=slots, guessed=True)

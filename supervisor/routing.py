@@ -39,7 +39,9 @@ class Router:
         self._reading = None
         if intent.effector:
             title = f"Call {intent.effector}"
-            decision = begin(DIRECT, title, "it has answered", name=intent.effector, args=intent.args)
+            decision = begin(
+                DIRECT, title, "it has answered", name=intent.effector, args=intent.args
+            )
         elif intent.goal and intent.verb:
             decision = steering.by_id(intent.goal, intent.verb, intent.text, beliefs)
         else:
@@ -47,7 +49,11 @@ class Router:
         steers = [op for op in decision.goals if isinstance(op, Steer) and op.verb != "progress"]
         if intent.read_only:
             stores = any(isinstance(op, Store) for op in decision.goals)
-            return say("From here I can answer, but not change anything.") if steers or stores else decision
+            return (
+                say("From here I can answer, but not change anything.")
+                if steers or stores
+                else decision
+            )
         if stale and any(op.verb == "answer" for op in steers):
             return Decision()  # An old yes is no leave. The question has been put again.
         self._attend(decision)
@@ -93,11 +99,17 @@ class Router:
         for slot, values in match.ambiguous.items():
             others = {s: v for s, v in match.ambiguous.items() if s != slot}
             options = {
-                value: match.model_copy(update={"slots": match.slots | {slot: value}, "ambiguous": others})
+                value: match.model_copy(
+                    update={"slots": match.slots | {slot: value}, "ambiguous": others}
+                )
                 for value in values
             }
-            return clarify(f"Do you mean {listing([the(value) for value in values], 'or')}?", options)
-        decision = self._beliefs.skills.handlers[match.intent](Request(intent, match), self._beliefs)
+            return clarify(
+                f"Do you mean {listing([the(value) for value in values], 'or')}?", options
+            )
+        decision = self._beliefs.skills.handlers[match.intent](
+            Request(intent, match), self._beliefs
+        )
         if decision is not None:
             self._reading = match
         return decision
@@ -116,7 +128,11 @@ class Router:
         options = focus.clarification.options
         if chosen := answers.choice(intent.text, list(options)):
             return self._handle(intent, options[chosen])
-        return say("Okay.") if yes_or_no(intent.text) is False and len(plain(intent.text).split()) < 4 else None
+        return (
+            say("Okay.")
+            if yes_or_no(intent.text) is False and len(plain(intent.text).split()) < 4
+            else None
+        )
 
     def _with_pronouns(self, match: Match) -> Match:
         """Fill "is it up?" with the name that was spoken of last."""
@@ -134,7 +150,9 @@ class Router:
             return None
         for slot in last.slots:
             if len(values := grammar.names(kind_of(slot)).find(said[1]).values) == 1:
-                return self._handle(intent, Match(intent=last.intent, slots=last.slots | {slot: values[0]}))
+                return self._handle(
+                    intent, Match(intent=last.intent, slots=last.slots | {slot: values[0]})
+                )
         return None
 
     def _unknown_name(self, match: Match) -> Decision | None:
@@ -143,7 +161,11 @@ class Router:
         kind, name = kind_of(slot), [word for word in heard.split() if word not in ARTICLES]
         if heard in PRONOUNS and kind not in PARSERS:
             return otherwise(f"Which {kind} do you mean?")
-        if kind in PARSERS or not 0 < len(name) <= 3 or match.literal < (8 if self._has_model else 4):
+        if (
+            kind in PARSERS
+            or not 0 < len(name) <= 3
+            or match.literal < (8 if self._has_model else 4)
+        ):
             return None
         hint = "" if self._beliefs.names(kind) else f" {self._beliefs.skills.names[kind]}"
         return otherwise(f"I can't do that: I don't know a {kind} called {' '.join(name)}.{hint}")

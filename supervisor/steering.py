@@ -52,7 +52,7 @@ def apply(goal: Goal, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
     if verb == "progress":
         return say(progress(goal)) + steer(goal.id, verb)
     if verb == "amend":
-        return _amend(goal, text, beliefs) or say(f"I can't change \"{task(goal)}\" in that way.")
+        return _amend(goal, text, beliefs) or say(f'I can\'t change "{task(goal)}" in that way.')
     if verb == "answer":
         asked = goal.status in (Status.ASKING, Status.SUSPENDED)
         return steer(goal.id, verb, text) if asked else say("I haven't asked anything about that.")
@@ -80,7 +80,8 @@ def progress(goal: Goal) -> str:
         case Status.SUSPENDED:
             return f"{title}: stuck. {goal.outcome}"
         case Status.ASKING:
-            return f"{title}: waiting for your answer. {goal.question.text if goal.question else ''}".strip()
+            asked = goal.question.text if goal.question else ""
+            return f"{title}: waiting for your answer. {asked}".strip()
     parts = ["paused"] if goal.status == Status.PAUSED else []
     if report and report.total:
         parts.append(f"{report.done} of {report.total} done")
@@ -102,7 +103,7 @@ def _amend(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
 
 def amendment(text: str, beliefs: Beliefs) -> Decision | None:
     """Each skill knows what can be changed about its own goals. The latest goal is asked first."""
-    goals = sorted(reversed(beliefs.work), key=lambda goal: goal.id != beliefs.focus.goal)
+    goals = sorted(beliefs.work, key=lambda goal: (goal.id != beliefs.focus.goal, -goal.created))
     offers = (_amend(goal, text, beliefs) for goal in goals if goal.pursuit != MODEL)
     return next(filter(None, offers), None)
 

@@ -34,7 +34,7 @@ class Host(Link):
         self._running: dict[str, tuple[Invocation, asyncio.Task[None]]] = {}
         self._outcomes: dict[str, Event] = {}
         self._journal = f"journal/{surface.name}/"
-        surface.announce = self.on_connection
+        surface.reannounce = self.on_connection
 
     async def serve(self) -> None:
         """Returns once callers can see the surface."""

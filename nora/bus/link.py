@@ -30,7 +30,9 @@ class Link:
         self.home, self.member, self.connected = home, member, False
         self._topics, self._deliver = topics, deliver
         self._last_subscription: int | None = None
-        self._client = client = Client(CallbackAPIVersion.VERSION2, protocol=MQTTv5, transport="unix")
+        self._client = client = Client(
+            CallbackAPIVersion.VERSION2, protocol=MQTTv5, transport="unix"
+        )
         client.reconnect_delay_set(1, 2)
         client.on_connect = self._subscribe
         client.on_subscribe = self._subscribed

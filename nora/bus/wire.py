@@ -1,8 +1,8 @@
 """What travels on the bus. Plain dataclasses, so that short commands need not import pydantic.
 
-    nora/surface/<surface>                           retained Announcement; empty once it is gone
-    nora/call/<surface>/<kind>/<effector>/<caller>   Call
-    nora/reply/<caller>/<surface>                    Event
+nora/surface/<surface>                           retained Announcement; empty once it is gone
+nora/call/<surface>/<kind>/<effector>/<caller>   Call
+nora/reply/<caller>/<surface>                    Event
 """
 
 import json
@@ -27,6 +27,12 @@ class EffectorSpec:
     timeout: float | None  # Seconds of running, not counting pauses and open questions.
     endless: bool = False  # A watch: silence from it is not a hang.
 
+    def purpose(self, args: dict[str, Any]) -> str:
+        """Completes "Shall I …?" with the call itself, rather than anyone's account of it."""
+        action = self.description.partition("\n")[0].partition(". ")[0].rstrip(".")
+        values = ", ".join(f"{name} {value}" for name, value in args.items())
+        return action[:1].lower() + action[1:] + (f": {values}" if values else "")
+
 
 @dataclass
 class Announcement:
@@ -45,9 +51,9 @@ class Authority:
             return f"{spec.name} is not allowed for this goal"
         allowed = {host.casefold() for host in self.hosts}
         for name, schema in spec.parameters.get("properties", {}).items():
-            if schema.get("format") == "host" and name in args:
-                if str(args[name]).casefold() not in allowed:
-                    return f"{args[name]} is not a host that the owner listed or named"
+            is_host = any(kind.get("format") == "host" for kind in schema.get("anyOf", [schema]))
+            if is_host and args.get(name) and str(args[name]).casefold() not in allowed:
+                return f"{args[name]} is not a host that the owner listed or named"
         return None
 
 

@@ -7,8 +7,6 @@ from contextlib import AbstractContextManager
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Self
 
-from pydantic_core import to_json
-
 from nora import policy
 from nora.cell.store import Store
 from nora.cell.wake import Doorbell
@@ -67,8 +65,9 @@ class Cell:
         narrowed = None if readers is None else json.dumps([self.member, *readers])
         self._write(
             key,
-            "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE SET (value, at, writer,"
-            " readers) = (excluded.value, excluded.at, excluded.writer, excluded.readers)",
+            "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
+            " SET (value, at, writer, readers)"
+            " = (excluded.value, excluded.at, excluded.writer, excluded.readers)",
             *self._stamped(key, value),
             narrowed,
         )
@@ -180,11 +179,14 @@ class Cell:
     def _lineage(self, column: str) -> list[Any]:
         rows = self._select(
             "WITH RECURSIVE line AS (SELECT * FROM cells WHERE id = ? UNION ALL"
-            f" SELECT cells.* FROM cells JOIN line ON cells.id = line.parent) SELECT {column} FROM line"
+            " SELECT cells.* FROM cells JOIN line ON cells.id = line.parent)"
+            f" SELECT {column} FROM line"
         )
         return [json.loads(value) for (value,) in rows]
 
     def _stamped(self, name: str, value: Any) -> tuple[str, float, str]:
+        from pydantic_core import to_json  # Commands that only read start faster without it.
+
         encoded = to_json(value, inf_nan_mode="null")
         if len(encoded) > MAX_VALUE_BYTES:
             raise BadInput(f"{name}: a value may hold {MAX_VALUE_BYTES:,} bytes at most")
@@ -206,16 +208,18 @@ class Cell:
 
     def _items(self, where: str, *parameters: Any, index: str = "") -> list[Item]:
         source = f"keys INDEXED BY {index}" if index else "keys"
-        sql = f"SELECT key, value, at, readers FROM {source} WHERE cell = ? AND {where} ORDER BY rowid"
+        sql = f"SELECT key, value, at, readers FROM {source} WHERE cell = ? AND {where}"
         return [
             Item(key, json.loads(value), at)
-            for key, value, at, readers in self._select(sql, *parameters)
+            for key, value, at, readers in self._select(f"{sql} ORDER BY rowid", *parameters)
             if policy.may_read(self.member, key)
             and (readers is None or self.member in json.loads(readers))
         ]
 
     def _entries(self, stream: str, where: str, *parameters: Any) -> list[Entry]:
         self._check_read(stream)
-        sql = f"SELECT seq, value, at, writer FROM entries WHERE cell = ? AND stream = ? AND {where}"
+        sql = (
+            f"SELECT seq, value, at, writer FROM entries WHERE cell = ? AND stream = ? AND {where}"
+        )
         rows = self._select(sql, stream, *parameters)
         return [Entry(seq, json.loads(value), at, writer) for seq, value, at, writer in rows]

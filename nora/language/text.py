@@ -35,8 +35,8 @@ _CLOSING = re.compile(
     r"|or not|by any chance))+$"
 )
 _CORRECTION = re.compile(
-    r"(?<=\w)[,.;?!…—-]*\s+(?:(?:no|wait|sorry|actually|oops|i meant?|rather|scratch that|make that)"
-    r"\b[,.!]*\s+)+(?=\w)",
+    r"(?<=\w)[,.;?!…—-]*\s+(?:(?:no|wait|sorry|actually|oops|i meant?|rather|scratch that"
+    r"|make that)\b[,.!]*\s+)+(?=\w)",
     re.IGNORECASE,
 )
 _QUESTION = re.compile(

@@ -90,7 +90,7 @@ def _explain(path: Path, text: str, whole: type[BaseModel], fault: Any) -> str:
 def _keys_beside(model: type[BaseModel], keys: list[str]) -> list[str]:
     for key in keys[:-1]:
         if field := model.model_fields.get(key):
-            kinds = (field.annotation, *get_args(field.annotation))
+            kinds: Any = (field.annotation, *get_args(field.annotation))
             model = next((k for k in kinds if k and hasattr(k, "model_fields")), model)
     return list(model.model_fields)
 

@@ -75,7 +75,10 @@ def messages(
         "time": f"{datetime.fromtimestamp(beliefs.now).astimezone():%A %Y-%m-%d %H:%M %Z}",
         "room": beliefs.settings.room,
         "conversation": conversation_so_far(beliefs),
-        "names": {k: _likeliest(beliefs.names(k), topic, MOST_NAMES) for k in beliefs.grammar.vocabulary.names},
+        "names": {
+            k: _likeliest(beliefs.names(k), topic, MOST_NAMES)
+            for k in beliefs.grammar.vocabulary.names
+        },
         "remembered": _likeliest([f for f in facts if content_words(f) & topic], topic, MOST_FACTS),
         "goal": {"title": goal.title, "done_when": goal.done_when, **goal.args},
         "environment": beliefs.cell.enter(goal.id).environment,
@@ -85,12 +88,17 @@ def messages(
         "pending_question": question and question.model_dump(include={"text", "choices"}),
         "your_last_reply_was_rejected": objection,
     }
-    shown = redact(json.dumps({k: v for k, v in situation.items() if v}, ensure_ascii=False, indent=1))
+    shown = redact(
+        json.dumps({k: v for k, v in situation.items() if v}, ensure_ascii=False, indent=1)
+    )
     pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
     catalogue = "\n".join(sorted(_likeliest(sorted(specs), topic, MOST_EFFECTORS)))
     return [
         {"role": "system", "content": INSTRUCTIONS + catalogue},
-        {"role": "user", "content": [{"type": "text", "text": shown}, *pictures] if pictures else shown},
+        {
+            "role": "user",
+            "content": [{"type": "text", "text": shown}, *pictures] if pictures else shown,
+        },
     ]
 
 

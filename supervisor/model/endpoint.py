@@ -25,11 +25,17 @@ class Endpoint:
     async def think(self, messages: list[Any]) -> Proposal:
         settings = self._settings
         # Ollama reads only the old name, and OpenAI's reasoning models refuse it.
-        cap: Any = {"max_tokens" if settings.base_url else "max_completion_tokens": settings.max_tokens}
+        cap: Any = {
+            "max_tokens" if settings.base_url else "max_completion_tokens": settings.max_tokens
+        }
         try:
             async with asyncio.timeout(settings.timeout):
                 completion = await self._completions.parse(
-                    model=settings.name, messages=messages, response_format=Proposal, store=False, **cap
+                    model=settings.name,
+                    messages=messages,
+                    response_format=Proposal,
+                    store=False,
+                    **cap,
                 )
             message = completion.choices[0].message
         except TimeoutError:
@@ -50,7 +56,11 @@ class Endpoint:
         except (ValidationError, ValueError, TypeError, AttributeError, IndexError):
             raise ModelFault("gave a reply that I can't read") from None
         if message.parsed is None:
-            raise ModelFault("refused", None) if message.refusal else ModelFault("gave an empty reply")
+            raise (
+                ModelFault("refused", None)
+                if message.refusal
+                else ModelFault("gave an empty reply")
+            )
         return message.parsed
 
 

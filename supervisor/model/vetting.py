@@ -6,7 +6,6 @@ from typing import Any
 
 from nora.bus.wire import Authority
 from nora.goals import Goal
-from nora.language.phrasing import lower_first
 from nora.language.text import is_question, is_request, plain, words
 from supervisor import decision as decide
 from supervisor.beliefs import Beliefs
@@ -34,7 +33,9 @@ _CLAIMS_STATE = re.compile(
     r"\b(is|are) (currently |still |not |all )?(on|off|up|down|online|offline|open|closed|locked"
     r"|unlocked|running|working|reachable|fine)\b(?! (the|a|an|to|of) )|\bi (have )?checked\b"
 )
-_TALK = re.compile(r"(tell me|explain|define|describe|translate|spell|sing|say|suggest|write a|give me)\b")
+_TALK = re.compile(
+    r"(tell me|explain|define|describe|translate|spell|sing|say|suggest|write a|give me)\b"
+)
 
 
 def vet(proposal: Proposal, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Decision:
@@ -76,9 +77,15 @@ def _is_talk(goal: Goal, beliefs: Beliefs) -> bool:
     """A request that words alone can meet: nothing to do, and not about the household."""
     request = plain(goal.args.get("request", ""))
     kinds = beliefs.grammar.vocabulary.names
-    if goal.results or not request or any(any(beliefs.grammar.names(k).within(request)) for k in kinds):
+    if (
+        goal.results
+        or not request
+        or any(any(beliefs.grammar.names(k).within(request)) for k in kinds)
+    ):
         return False
-    return bool(is_question(request) or _TALK.match(request) or not is_request(goal.args["request"]))
+    return bool(
+        is_question(request) or _TALK.match(request) or not is_request(goal.args["request"])
+    )
 
 
 def _unseen(text: str, goal: Goal, beliefs: Beliefs, failing: bool = False) -> bool:
@@ -89,8 +96,12 @@ def _unseen(text: str, goal: Goal, beliefs: Beliefs, failing: bool = False) -> b
     ordered = not is_question(goal.args.get("request", "")) or failing
     said = [words(part) for part in re.split(r"[.!?] ", text)]
     if any(_CLAIMS_CHANGE.search(part) for part in said) and not changed:
-        return ordered or any(re.match(r"done|i ", part) for part in said) or (
-            not sources and any(_CLAIMS_STATE.search(part.replace(" now", "")) for part in said)
+        return (
+            ordered
+            or any(re.match(r"done|i ", part) for part in said)
+            or (
+                not sources and any(_CLAIMS_STATE.search(part.replace(" now", "")) for part in said)
+            )
         )
     return not sources and any(_CLAIMS_STATE.search(part) for part in said)
 
@@ -106,10 +117,7 @@ def _tool(call: ToolCall, allowed: Authority, beliefs: Beliefs) -> Tool:
         raise ModelFault("gave arguments that are not a JSON object")
     if objection := allowed.objection(spec, args):
         raise ModelFault(f"overstepped: {objection}")
-    # Leave is asked for the call itself, never for the model's account of it.
-    action = lower_first(spec.description.partition("\n")[0])
-    values = ", ".join(f"{name} {value}" for name, value in args.items())
-    return Tool(name=call.name, args=args, purpose=f"{action}: {values}" if values else action)
+    return Tool(name=call.name, args=args, purpose=spec.purpose(args))
 
 
 def _sub_goal(op: CreateOp) -> Create:

@@ -1,0 +1,1 @@
+"""Downloading the pretrained models and putting them in the form that Nora loads."""

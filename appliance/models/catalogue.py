@@ -1,0 +1,91 @@
+"""Where each model comes from."""
+
+import fcntl
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from nora import models
+from nora.errors import BadInput, NoraError
+from nora.home import model_cache
+
+# Given a folder for downloads, which outlives a failed try, and the folder to fill.
+Maker = Callable[[Path, Path], None]
+
+
+def fetch(name: str) -> None:
+    """The model's folder appears whole or not at all."""
+    make, cache = _maker(name), model_cache()
+    cache.mkdir(parents=True, exist_ok=True)
+    with (cache / "lock").open("a") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if models.folder(name).is_dir():
+            return
+        print(f"Fetching {name}", flush=True)
+        downloads, unfinished = cache / f"{name}.downloads", cache / f"{name}.unfinished"
+        shutil.rmtree(unfinished, ignore_errors=True)
+        unfinished.mkdir()
+        downloads.mkdir(exist_ok=True)
+        make(downloads, unfinished)
+        unfinished.rename(models.folder(name))
+        shutil.rmtree(downloads)
+
+
+def _maker(name: str) -> Maker:
+    if name == models.MEANING:
+        files = {
+            "model_quantized.onnx": "onnx/model_quantized.onnx",
+            "tokenizer.json": "tokenizer.json",
+        }
+        return partial(_copied, f"Xenova/{name}", files)
+    if name == models.VAD:
+        return partial(_from_wheel, "silero-vad==6.2.3", "silero_vad/data/silero_vad_16k_op15.onnx")
+    if name == models.SPEAKERS:
+        return partial(_from_wheel, "resemblyzer==0.1.4", "resemblyzer/pretrained.pt")
+    if re.fullmatch(r"whisper-(tiny|base|small)(\.en)?", name):
+        return partial(_whisper, f"openai/{name}")
+    if voice := re.fullmatch(r"(en_[A-Z]{2})-(\w+)-(x_low|low|medium|high)", name):
+        path = f"en/{'/'.join(voice.groups())}/{name}.onnx"
+        return partial(
+            _copied, "rhasspy/piper-voices", {"voice.onnx": path, "voice.json": f"{path}.json"}
+        )
+    raise BadInput(f"{name} is neither whisper-tiny, -base or -small, nor an English Piper voice")
+
+
+def _download(repository: str, files: Iterable[str], downloads: Path) -> None:
+    from huggingface_hub import hf_hub_download
+
+    for file in files:
+        try:
+            hf_hub_download(repository, file, local_dir=downloads)
+        except Exception as error:  # Its faults have no common base: HTTP, OS and its own.
+            cause = str(error).strip().partition("\n")[0]
+            raise NoraError(f"Could not download {repository}/{file}: {cause}") from None
+
+
+def _copied(repository: str, files: dict[str, str], downloads: Path, target: Path) -> None:
+    _download(repository, files.values(), downloads)
+    for name, path in files.items():
+        shutil.copy(downloads / path, target / name)
+
+
+def _whisper(repository: str, downloads: Path, target: Path) -> None:
+    from appliance.models import whisper
+
+    _download(repository, whisper.FILES, downloads)
+    whisper.convert(downloads, target)
+
+
+def _from_wheel(requirement: str, member: str, downloads: Path, target: Path) -> None:
+    """Its makers publish it only in a package that needs torch, so the package is not installed."""
+    options = ["--quiet", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]
+    command = [sys.executable, "-m", "pip", "download", *options, "-d", str(downloads), requirement]
+    if subprocess.run(command, check=False).returncode:
+        raise NoraError(f"Could not download {requirement}")
+    with zipfile.ZipFile(next(downloads.glob("*.whl"))) as wheel:
+        (target / f"model{Path(member).suffix}").write_bytes(wheel.read(member))

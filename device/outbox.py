@@ -1,0 +1,52 @@
+"""Lines that wait to be spoken, and which goes next. Pure; time is an argument."""
+
+from enum import IntEnum
+
+from pydantic import BaseModel
+
+from nora.messages import Line
+
+MOST_KEPT = 200
+
+
+class Urgency(IntEnum):
+    ALERT = 0  # Does not wait for a gap.
+    ANSWER = 1
+    RESULT = 2  # Waits for a gap in the talk, and is held in quiet hours.
+
+
+class Pending(BaseModel):
+    line: Line
+    urgency: Urgency
+    recorded: bool = False  # It is in the conversation already, having been read as text.
+    retries: int = 0
+
+
+class Outbox(BaseModel):
+    waiting: list[Pending] = []
+    missed: list[Line] = []
+
+    def add(self, pending: Pending) -> None:
+        self.waiting.append(pending)
+        if len(self.waiting) > MOST_KEPT:
+            oldest = max(self.waiting, key=lambda p: p.urgency)
+            self.waiting.remove(oldest)
+            self.miss(oldest)
+
+    def next(self, now: float, least: Urgency, quiet: bool) -> Pending | None:
+        """The most urgent line down to `least`. It stays until it is removed, as heard."""
+        for pending in list(self.waiting):
+            if pending.line.expires < now or (quiet and pending.urgency == Urgency.RESULT):
+                self.waiting.remove(pending)
+                self.miss(pending)
+        due = (pending for pending in self.waiting if pending.urgency <= least)
+        return min(due, key=lambda pending: pending.urgency, default=None)
+
+    def remove(self, pending: Pending) -> None:
+        self.waiting = [other for other in self.waiting if other is not pending]
+
+    def miss(self, pending: Pending) -> None:
+        """Keep it for "what did I miss?". An answer or a question would be out of date by then."""
+        is_news = pending.line.goal is not None or pending.line.intent is None
+        if is_news and pending.line.kind != "ask" and not pending.recorded:
+            self.missed = [*self.missed, pending.line][-MOST_KEPT:]

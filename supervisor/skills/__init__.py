@@ -1,0 +1,1 @@
+"""The skills. Each module that has a `skill` is found by itself."""

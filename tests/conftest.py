@@ -1,0 +1,31 @@
+from contextlib import ExitStack
+
+import pytest
+from hypothesis import settings
+
+from tests.support.appliance import SHARED, Appliance
+from tests.support.desk import Desk
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def appliance(tmp_path):
+    """Makes a Nora that is killed after the test: `appliance(settings, files).start()`."""
+    with ExitStack() as running:
+        yield lambda *args, name="home", **options: running.enter_context(
+            Appliance(tmp_path / name, *args, **options)
+        )
+
+
+@pytest.fixture
+def desk(tmp_path):
+    return Desk(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if not (SHARED / "data").is_dir():
+        pytest.skip("the shared recordings and payloads are not beside this checkout")
+    return SHARED / "data"
