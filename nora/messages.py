@@ -18,6 +18,7 @@ class Intent(BaseModel):
     effector: str | None = None  # With `args`: one call, under the same guards as a spoken request.
     args: dict[str, Any] = {}
     retracts: int | None = None  # The person had not finished: drop what that intent began.
+    tentative: bool = False  # The person may go on: take it up only if that can do no harm.
     read_only: bool = False
     via: Literal["voice", "text"] = "text"
     speaker: str | None = None
@@ -29,6 +30,8 @@ class Receipt(BaseModel):
 
     intent: int
     goals: list[str] = []  # Those that it began or steered.
+    # Why nothing was done with a tentative intent: it was understood but must wait, or it was not.
+    deferred: Literal["complete", "unknown"] | None = None
 
 
 class Line(BaseModel):
