@@ -23,6 +23,7 @@ class Focus(BaseModel):
     at: float = 0
     match: Match | None = None
     goal: str | None = None
+    goal_at: float = 0  # When either side last spoke of that goal.
     names: dict[str, Any] = {}  # The latest value of each kind.
     clarification: Clarification | None = None
 

@@ -149,7 +149,8 @@ class Supervisor:
             self._agenda.say(asked.text, None, REPLY_SECONDS, **line)
         focus = self.beliefs.focus
         if not occasion.read_only:
-            focus.goal = next(iter(occasion.concerned), focus.goal)
+            if occasion.concerned:
+                focus.goal, focus.goal_at = occasion.concerned[0], focus.at
             self.cell.put("notes/focus", focus)
         reading = focus.match.intent if focus.match else None
         self.cell.trace(

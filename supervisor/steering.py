@@ -12,12 +12,16 @@ from supervisor.decision import Decision, say, steer
 from supervisor.meaning import content_words
 from supervisor.questions import MODEL
 
-_GENERIC = content_words("job task work goal request thing stuff doing running current business")
+_GENERIC = content_words(
+    "job task work goal request thing stuff doing running current business all both every"
+)
+_JOBS = content_words("job task work goal request check scan search watch")
+LATELY = 12  # Goals.
 _AMENDING = re.compile(
     r"(also|and also|actually|instead|only|skip|leave out|ignore|make (it|that|sure)|but|do not"
     r"|no need to|include|mention)\b|.* (too|as well|instead)$"
 )
-_DONE: dict[Verb, str] = {"pause": "Paused", "resume": "Resumed", "stop": "Stopped"}
+DONE: dict[Verb, str] = {"pause": "Paused", "resume": "Resumed", "stop": "Stopped"}
 
 
 def named(description: str, goals: list[Goal]) -> list[Goal]:
@@ -36,6 +40,29 @@ def named(description: str, goals: list[Goal]) -> list[Goal]:
 
 def is_vague(description: str) -> bool:
     return not content_words(description) - _GENERIC
+
+
+def is_work(description: str) -> bool:
+    """Whether it speaks of a job at all: "the camera check" does, "the music" does not."""
+    return bool(content_words(description) & _JOBS)
+
+
+def in_focus(beliefs: Beliefs) -> Goal | None:
+    """The open goal that the talk was last about."""
+    return beliefs.goals.get(beliefs.focus.goal or "")
+
+
+def is_standing(goal: Goal, beliefs: Beliefs) -> bool:
+    """A watch or a schedule, which the person has long stopped thinking of."""
+    specs = (beliefs.effectors.get(owed.call.effector) for owed in goal.owed.values())
+    return bool(goal.wake_at) or any(spec and spec.endless for spec in specs)
+
+
+def lately_ended(beliefs: Beliefs) -> list[Goal]:
+    last = beliefs.note("last-goal", 0)
+    ids = (f"g{number}" for number in range(max(1, last - LATELY + 1), last + 1))
+    ended = (load_goal(beliefs.cell, goal_id) for goal_id in ids if goal_id not in beliefs.goals)
+    return [goal for goal in ended if goal and goal.parent is None]
 
 
 def candidates(verb: Verb, beliefs: Beliefs) -> list[Goal]:
@@ -58,7 +85,7 @@ def apply(goal: Goal, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
         return steer(goal.id, verb, text) if asked else say("I haven't asked anything about that.")
     if goal not in candidates(verb, beliefs):
         return say(f"That is already {'running' if verb == 'resume' else goal.status}.")
-    return say(f"{_DONE[verb]}: {task(goal)}.") + steer(goal.id, verb)
+    return say(f"{DONE[verb]}: {task(goal)}.") + steer(goal.id, verb)
 
 
 def by_id(goal_id: str, verb: Verb, text: str, beliefs: Beliefs) -> Decision:

@@ -1,0 +1,284 @@
+"""Asking about the work, and steering it.
+
+A steering verb with no name after it is a last resort: a ringing alarm or playing music has the
+better claim to "stop".
+"""
+
+from nora.goals import Goal, Status, load_goal
+from nora.language.grammar import Match
+from nora.language.phrasing import count, listing
+from nora.messages import Verb
+from supervisor import steering
+from supervisor.beliefs import Beliefs
+from supervisor.decision import Decision, clarify, otherwise, qualified, say, steer
+from supervisor.skill import Request, Skill
+
+REPORTED_ALOUD = 4
+OFFERED_ALOUD = 5
+NOTHING: dict[Verb, str] = {
+    "stop": "There's nothing to stop.",
+    "pause": "There's nothing to pause.",
+    "resume": "Nothing is paused.",
+    "progress": "I'm not working on anything.",
+}
+IT = "(it|that|this|that one|this one|what you are doing|doing (that|it|this))"
+ALL = "(everything|it all|all [of] (it|them|that)|all [of] [(the|your|my)] (work|jobs|tasks|goals))"
+STOP = "(stop|cancel|abort|abandon|drop|scrap|quit|end|halt|kill|call off|give up [on])"
+DROP = "(forget [about]|never mind [about]|do not bother [with]|no need (for|to)|enough (of|with))"
+PAUSE = "(pause|suspend|freeze|hold off [(on|with)]|take a break [from])"
+RESUME = (
+    "(resume|unpause|continue [with]|(carry on|go on|keep going|press on|proceed) [(with|on)]"
+    "|(get|go) back to)"
+)
+GOING = "(going|coming [(along|on)]|getting (on|along)|progressing)"
+DONE = "(done|finished|complete[d]|ready|over) [yet]"
+
+skill = Skill(offer=lambda _: "tell you how my work is going, and pause, resume or cancel it")
+
+
+@skill.hears(
+    "what (are you|have you been) [(still|currently)] (working on|doing|busy with|up to)",
+    "(<tell>|tell me) what you are (working on|doing)",
+    "what is [still] (running|in progress|pending|outstanding|on your (plate|list))",
+    "(what|which) (jobs|tasks|goals) (are [still] (running|open|there)|do you have [running])",
+    "what (do you have|have you got) (running|going [on]|on the go)",
+    "list [(your|the|my|all)] [running] (jobs|tasks|goals|work)",
+    "are you [still] (busy|(working on|doing) (anything|something))",
+    "is [there] anything [still] (running|in progress)",
+    f"how (is everything|are things|are (the|your) (jobs|tasks)) {GOING}",
+    like=["what are you working on", "which tasks are in progress"],
+)
+def overview(_: Request, beliefs: Beliefs) -> Decision:
+    return _report(beliefs.work)
+
+
+@skill.hears(
+    "(what|which [(one|job|task)[s]]) (is|are) (stuck|suspended|blocked)",
+    "(is [there] anything|are you) (stuck|blocked)",
+    "what are you (stuck on|waiting (for|on))",
+    "why (did you stop|are you stuck|is (it|that) stuck)",
+    "(do you|did you) (need|have) (anything from|any questions for|a question for) me",
+    "what (was (the|your) question|did you (ask|want to know|want to ask) [me])",
+)
+def stuck(_: Request, beliefs: Beliefs) -> Decision:
+    held = [goal for goal in beliefs.work if goal.status in (Status.SUSPENDED, Status.ASKING)]
+    return _report(held) if held else say("Nothing is stuck.") + _report(beliefs.work)
+
+
+@skill.hears(
+    f"how (is (it|that|this)|are you) {GOING}",
+    f"(are you|is (it|that)|have you) [(nearly|almost)] {DONE}",
+    "(are you|is (it|that)) still (going|running|working [on (it|that)]|at it)",
+    "how (far [along] (are you|is (it|that)|have you got[ten])|much (longer|is left [to do]))",
+    "[(any|<give> (a|an|the|your))] (progress|news|status|update) [(report|update|yet|so far)]",
+    "what is taking so long",
+)
+def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
+    if goal := steering.in_focus(beliefs):
+        decision = steering.apply(goal, "progress", "", beliefs)
+    elif not beliefs.work and (latest := load_goal(beliefs.cell, beliefs.focus.goal or "")):
+        decision = say(steering.progress(latest))
+    else:
+        decision = _report(beliefs.work)
+    return _giving_way(decision)
+
+
+@skill.hears(
+    f"how (is|are) [you] {{work}} {GOING}",
+    f"how (is it|are (you|things)) ({GOING}|doing) (with|on) {{work}}",
+    f"(is|are|has|have|did) {{work}} [(nearly|almost)] ({DONE}|finish [yet])",
+    f"(are|have) you [(nearly|almost)] {DONE} [with] {{work}}",
+    "(is|are) [you] {work} still (going|running|in progress|paused)",
+    "are you still [(working on|doing)] {work}",
+    "how (far [along] (are you|have you got[ten]) (with|on)|far along is|much longer for) {work}",
+    "[(any|<give> (a|an|the))] (progress|news|update|word) (on|of|with|about|from) {work}",
+    "(what is (happening|going on)|where are (you|we) [at]) (with|on) {work}",
+)
+def progress(request: Request, beliefs: Beliefs) -> Decision | None:
+    goals = steering.named(request["work"], beliefs.work)
+    if len(goals) == 1:
+        return steering.apply(goals[0], "progress", "", beliefs)
+    if goals or steering.is_vague(request["work"]):
+        return _giving_way(_report(goals or beliefs.work))
+    ended = steering.named(request["work"], steering.lately_ended(beliefs))
+    return otherwise(steering.progress(ended[-1])) if ended else None
+
+
+@skill.hears(f"{STOP} {ALL}", f"forget [about] {ALL}", changes=True)
+def stop_all(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_all("stop", steering.candidates("stop", beliefs), beliefs)
+
+
+@skill.hears(f"{PAUSE} {ALL}", f"put {ALL} on hold", changes=True)
+def pause_all(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_all("pause", steering.candidates("pause", beliefs), beliefs)
+
+
+@skill.hears(f"{RESUME} {ALL}", changes=True)
+def resume_all(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_all("resume", steering.candidates("resume", beliefs), beliefs)
+
+
+@skill.hears(
+    f"{STOP} {IT}", "(cancel|abort|give up)", "call (it|that) off", "scratch that", changes=True
+)
+def stop_that(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_unnamed("stop", beliefs)
+
+
+@skill.hears(
+    "(stop|stop stop|enough|that is enough|never mind [(that|it)]|forget [about] (it|that))",
+    "(do not bother|leave it)",
+    changes=True,
+)
+def never_mind(request: Request, beliefs: Beliefs) -> Decision:
+    """It may only mean "be quiet", so it never ends work from earlier in the talk unasked."""
+    goal = steering.in_focus(beliefs)
+    if goal and beliefs.focus.goal_at >= beliefs.focus.at:
+        return _giving_way(steering.apply(goal, "stop", "", beliefs))
+    busy = [goal for goal in beliefs.work if not steering.is_standing(goal, beliefs)]
+    if busy and "stop" in request.intent.text.casefold():
+        return _giving_way(_which("stop", busy))
+    return otherwise("Okay.")
+
+
+@skill.hears(f"{PAUSE} [{IT}]", "(hold (it|that)|put (it|that) on hold)", changes=True)
+def pause_that(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_unnamed("pause", beliefs)
+
+
+@skill.hears(
+    f"{RESUME} [{IT}]",
+    "(pick (it|that) [back] up [again]|(pick up|carry on|continue) [from] where you left off)",
+    changes=True,
+)
+def resume_that(_: Request, beliefs: Beliefs) -> Decision:
+    return _steer_unnamed("resume", beliefs)
+
+
+@skill.hears(
+    "(try [(it|that)] (again|once more|one more time)|retry [(it|that)])",
+    "(have|give it) another (go|try|shot)",
+    changes=True,
+)
+def try_again(_: Request, beliefs: Beliefs) -> Decision | None:
+    latest = load_goal(beliefs.cell, beliefs.focus.goal or "")
+    if latest and latest.status == Status.FAILED and latest.origin:
+        asked = beliefs.cell.read("intents", after=latest.origin - 1, limit=1)
+        if asked and asked[0].value["text"]:
+            return beliefs.understand(asked[0].value["text"])
+    suspended = [goal for goal in beliefs.work if goal.status == Status.SUSPENDED]
+    if goals := suspended or steering.candidates("resume", beliefs):
+        return _steer_one("resume", goals, beliefs)
+    return otherwise("Nothing is stuck.")
+
+
+@skill.hears(
+    f"({STOP}|{DROP}) {{work}}",
+    "call {work} off",
+    "i (do not|no longer) (need|want) {work} [(any more|anymore|after all)]",
+    changes=True,
+)
+def stop(request: Request, beliefs: Beliefs) -> Decision | None:
+    return _steer_named("stop", request["work"], beliefs)
+
+
+@skill.hears(
+    f"({PAUSE}|hold) {{work}} [for a (bit|moment|minute|while|second|sec)]",
+    "put {work} on (hold|pause)",
+    changes=True,
+)
+def pause(request: Request, beliefs: Beliefs) -> Decision | None:
+    return _steer_named("pause", request["work"], beliefs)
+
+
+@skill.hears(
+    f"({RESUME}|retry|keep [on]) {{work}} [again]",
+    "(try|start) {work} [up] again",
+    "pick ({work} [back] up|up {work}) [again]",
+    changes=True,
+)
+def resume(request: Request, beliefs: Beliefs) -> Decision | None:
+    return _steer_named("resume", request["work"], beliefs)
+
+
+@skill.hears(changes=True)
+def chosen(request: Request, beliefs: Beliefs) -> Decision:
+    return steering.by_id(request["goal"], request["verb"], "", beliefs)
+
+
+@skill.hears("(both|all|all (three|four|five)) [of (them|those)]", "everything", changes=True)
+def all_offered(_: Request, beliefs: Beliefs) -> Decision | None:
+    asked = beliefs.focus.clarification
+    options = [m.slots for m in asked.options.values() if "verb" in m.slots] if asked else []
+    goals = [beliefs.goals[slots["goal"]] for slots in options if slots["goal"] in beliefs.goals]
+    return _steer_all(options[0]["verb"], goals, beliefs) if goals else None
+
+
+def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | None:
+    if steering.is_vague(description):
+        return _steer_unnamed(verb, beliefs) if steering.is_work(description) else None
+    goals = steering.named(description, beliefs.work)
+    fitting = [goal for goal in goals if goal in steering.candidates(verb, beliefs)] or goals
+    if len(fitting) == 1:
+        return steering.apply(fitting[0], verb, "", beliefs)
+    if fitting and description.startswith(("all ", "both ", "every ")):
+        return _steer_all(verb, fitting, beliefs)
+    if fitting:
+        return _which(verb, fitting)
+    if ended := steering.named(description, steering.lately_ended(beliefs)):
+        return otherwise(steering.progress(ended[-1]))
+    return otherwise("I'm not working on that.") if steering.is_work(description) else None
+
+
+def _steer_unnamed(verb: Verb, beliefs: Beliefs) -> Decision:
+    goals, focus = steering.candidates(verb, beliefs), beliefs.focus
+    if not goals:
+        return otherwise(NOTHING[verb])
+    # After "set a timer", "cancel that" is not about the check that happens to be running.
+    last = focus.match.intent if focus.match else ""
+    changed = last and last not in skill.handlers and beliefs.grammar.phrases[last].changes
+    if changed and verb != "resume" and not steering.in_focus(beliefs):
+        return _giving_way(_which(verb, goals))
+    return _giving_way(_steer_one(verb, goals, beliefs))
+
+
+def _steer_one(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
+    if (goal := steering.in_focus(beliefs)) and goal in goals:
+        return steering.apply(goal, verb, "", beliefs)
+    forgotten_watch = verb != "resume" and steering.is_standing(goals[0], beliefs)
+    if len(goals) == 1 and not forgotten_watch:
+        return steering.apply(goals[0], verb, "", beliefs)
+    return _which(verb, goals)
+
+
+def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
+    if len(goals) < 2:
+        return steering.apply(goals[0], verb, "", beliefs) if goals else otherwise(NOTHING[verb])
+    steers = [op for goal in goals for op in steer(goal.id, verb).goals]
+    return say(f"{steering.DONE[verb]} {count(len(goals), 'job')}.") + Decision(goals=[*steers])
+
+
+def _which(verb: Verb, goals: list[Goal]) -> Decision:
+    options = {
+        steering.task(goal): Match(intent=qualified(chosen), slots={"goal": goal.id, "verb": verb})
+        for goal in goals
+    }
+    if len(options) == 1:
+        ((task, match),) = options.items()
+        return clarify(f'Shall I {verb} "{task}"?', {"yes": match})
+    return clarify(f"Which one: {listing(list(options), 'or', OFFERED_ALOUD)}?", options)
+
+
+def _report(goals: list[Goal]) -> Decision:
+    if not goals:
+        return say(NOTHING["progress"])
+    lines = [steering.progress(goal) for goal in goals[-REPORTED_ALOUD:]]
+    if len(goals) > REPORTED_ALOUD:
+        lines.insert(0, f"I have {len(goals)} jobs. Here are the latest.")
+    focus = steer(goals[0].id, "progress") if len(goals) == 1 else Decision()
+    return say(" ".join(lines)) + focus
+
+
+def _giving_way(decision: Decision) -> Decision:
+    return decision.model_copy(update={"last_resort": True})
