@@ -19,3 +19,10 @@ class CallFailed(NoraError):
     def __init__(self, message: str, code: str = "failed") -> None:
         super().__init__(message)
         self.code = code
+
+
+class DiskFull(NoraError):
+    """A write to the cell found no room, and was undone. The message is fit to be spoken."""
+
+    def __init__(self) -> None:
+        super().__init__("My disk is full, so I couldn't save that.")

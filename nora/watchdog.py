@@ -1,0 +1,43 @@
+"""systemd's readiness and watchdog messages, which the launcher understands too."""
+
+import math
+import os
+import socket
+import time
+from contextlib import suppress
+
+_pulses: dict[str, "Pulse"] = {}
+
+
+def notify(message: str) -> None:
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        target = "\0" + address[1:] if address[0] == "@" else address
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier, suppress(OSError):
+            notifier.sendto(message.encode(errors="replace"), target)
+
+
+class Pulse:
+    """Work outside the event loop that must keep moving, or the process is restarted.
+
+    It is watched from its first beat. Any thread may call its methods.
+    """
+
+    def __init__(self, name: str, within_seconds: float = 10) -> None:
+        self._within, self.due = within_seconds, math.inf
+        _pulses[name] = self
+
+    def beat(self) -> None:
+        self.due = time.monotonic() + self._within
+
+    def rest(self) -> None:
+        """No beat is expected for now, as when the microphone is unplugged."""
+        self.due = math.inf
+
+
+def stalled() -> list[str]:
+    return [name for name, pulse in list(_pulses.items()) if pulse.due < time.monotonic()]
+
+
+def interval() -> float | None:
+    """Seconds between watchdog messages, if anyone wants them."""
+    return int(os.environ.get("WATCHDOG_USEC") or 0) / 3e6 or None
