@@ -1,0 +1,159 @@
+"""Whatever a widget is bound to, as rows; and which rows meet a condition."""
+
+import re
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from nora.boards.model import Condition, Widget
+from nora.cell import Cell
+
+Row = dict[str, Any]
+
+# Surfaces and people have many words for the same two states.
+WELL = frozenset(
+    "online up healthy ok okay fine good working reachable alive available connected".split()
+)
+UNWELL = frozenset(
+    "offline down unhealthy bad broken faulty failed failing dead unreachable unavailable"
+    " disconnected".split()
+)
+COLUMNS_AT_A_GLANCE = 4
+
+# No SVG: it is a document, not a picture.
+_PICTURE = re.compile(r"data:image/(jpeg|png|gif|webp);base64,")
+
+
+class Reading(NamedTuple):
+    value: Any
+    at: float | None  # When its newest part was observed.
+
+
+def read(cell: Cell, widget: Widget) -> Reading:
+    if widget.source is None:
+        value, at = widget.data, None
+    elif widget.source.endswith("/"):
+        items = cell.items(widget.source)
+        named = [named_row(item.key.removeprefix(widget.source), item.value) for item in items]
+        return Reading(named, max((item.at for item in items), default=None))
+    else:
+        item = cell.item(widget.source)
+        value, at = (item.value, item.at) if item else (None, None)
+    for step in filter(None, widget.field.split(".")):
+        value = value.get(step) if isinstance(value, dict) else None
+    return Reading(value, at)
+
+
+def as_rows(value: Any) -> list[Row]:
+    if isinstance(value, list):
+        return [entry if isinstance(entry, dict) else {"item": entry} for entry in value]
+    if not isinstance(value, dict):
+        return [] if value is None else [{"value": value}]
+    parts = [part for part in value.values() if isinstance(part, list | dict)]
+    records = [p for p in parts if isinstance(p, list) and p and isinstance(p[0], dict)]
+    if records or (len(parts) == 1 and isinstance(parts[0], list)):
+        return as_rows(max(records or parts, key=len))  # A list in a wrapper.
+    return [named_row(name, part) for name, part in value.items()]
+
+
+def named_row(name: str, value: Any) -> Row:
+    return {"name": name} | (value if isinstance(value, dict) else {"value": value})
+
+
+def columns_of(rows: Iterable[Row]) -> list[str]:
+    """Those that hold something, in the order of the fields."""
+    filled: dict[str, bool] = {}
+    for row in rows:
+        for column, value in row.items():
+            filled[column] = filled.get(column) or value not in (None, "", [], {})
+    return [column for column, used in filled.items() if used]
+
+
+def is_number(value: Any) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)
+
+
+def is_moment(column: str, value: Any) -> bool:
+    named = re.search(r"(^|_)(at|since|due|time|seen|created|checked|until)$", column)
+    return bool(named) and is_number(value) and 1e9 < value < 1e10
+
+
+def numeric_columns(rows: list[Row]) -> list[str]:
+    return [
+        column
+        for column in columns_of(rows)
+        if any(is_number(row.get(column)) and not is_moment(column, row[column]) for row in rows)
+    ]
+
+
+def word_of(column: str, value: Any) -> str:
+    """A value as it is compared. `reachable: false` and `status: down` are both "offline"."""
+    if isinstance(value, bool):
+        if column in WELL | UNWELL:
+            return "online" if value == (column in WELL) else "offline"
+        return "yes" if value else "no"
+    word = f"{value:g}" if is_number(value) else str(value).casefold().replace("_", " ")
+    return "online" if word in WELL else "offline" if word in UNWELL else word
+
+
+def state_column(rows: list[Row]) -> str | None:
+    """The column that says how each row is."""
+    columns = list(dict.fromkeys(column for row in rows for column in row))
+    for names in (("status", "state"), WELL | UNWELL):
+        if found := next((column for column in columns if column in names), None):
+            return found
+    for column in columns[1:]:
+        if any(word_of(column, row.get(column)) in ("online", "offline") for row in rows):
+            return column
+    return None
+
+
+def heading(column: str) -> str:
+    return "status" if column in WELL | UNWELL else column.replace("_", " ")
+
+
+def visible_columns(rows: list[Row], widget: Widget) -> list[str]:
+    """Unless they were chosen, as many as can be read across a room."""
+    if widget.columns:
+        return widget.columns
+    columns = [c for c in columns_of(rows) if c != "id"] or columns_of(rows)
+    fixed = {c.column for c in widget.only if c.test == "is"} - {*columns[:1]}
+    moments = [c for c in columns if any(is_moment(c, row.get(c)) for row in rows)]
+    first = [c for c in columns if c not in fixed][:COLUMNS_AT_A_GLANCE]
+    always = [*first, *moments[:1], state_column(rows), widget.sort]
+    return [column for column in columns if column in always]
+
+
+def picture_in(value: Any) -> str | None:
+    if isinstance(value, dict | list):
+        parts = value.values() if isinstance(value, dict) else value
+        return next(filter(None, map(picture_in, parts)), None)
+    return value if isinstance(value, str) and _PICTURE.match(value) else None
+
+
+def meets(row: Row, condition: Condition) -> bool:
+    column, wanted = condition.column, condition.value
+    value = row.get(column)
+    if condition.test in ("above", "below"):
+        if not (is_number(value) and isinstance(wanted, float)):
+            return False
+        return bool(row[column] > wanted if condition.test == "above" else row[column] < wanted)
+    if condition.test == "contains":
+        return value is not None and str(wanted).casefold() in str(value).casefold()
+    same = value is not None and word_of(column, value) == word_of(column, wanted)
+    return same == (condition.test == "is")
+
+
+def chosen(rows: list[Row], widget: Widget) -> list[Row]:
+    """Filtered and sorted. Camera 2 comes before camera 10, and blanks come last."""
+    rows = [row for row in rows if all(meets(row, condition) for condition in widget.only)]
+    if not widget.sort:
+        return rows[::-1] if widget.descending else rows
+    filled = [row for row in rows if row.get(widget.sort) not in (None, "")]
+    filled.sort(key=lambda row: _order(row[widget.sort]), reverse=widget.descending)
+    return filled + [row for row in rows if row.get(widget.sort) in (None, "")]
+
+
+def _order(value: Any) -> tuple[float, str]:
+    if is_number(value):
+        return value, ""
+    return float("inf"), re.sub(r"\d+", lambda run: run[0].zfill(12), str(value).casefold())

@@ -1,0 +1,133 @@
+// The page draws what it is sent. Each message holds the parts of the view that have changed.
+
+import { el, setNow, tickMoments } from "./dom.js";
+import { drawWidgets } from "./widgets.js";
+
+const RETRY_MS = 1000;
+const SILENT_MS = 15000;
+const STATES = { idle: "Ready", away: "Not connected: this may be out of date" };
+const STATUSES = { asking: "needs an answer", paused: "paused", suspended: "stuck" };
+
+const $ = (id) => document.getElementById(id);
+const view = {};
+let socket;
+let heardAt = 0;
+
+function send(verb, what) {
+  const open = socket?.readyState === WebSocket.OPEN;
+  $("notice").textContent = open ? "" : "Nora is not connected, so that was not sent.";
+  if (open) socket.send(JSON.stringify({ do: verb, what }));
+  return open;
+}
+
+function drawState(state) {
+  document.body.dataset.state = state;
+  $("state").textContent = STATES[state] ?? state;
+}
+
+function drawTabs() {
+  const tabs = (view.tabs ?? []).map(({ id, title }) => {
+    const ariaCurrent = String(id === view.board?.id);
+    return el("button", { ariaCurrent, onclick: () => send("look", id) }, title);
+  });
+  $("tabs").replaceChildren(...(tabs.length > 1 ? tabs : []));
+}
+
+function goalCard({ id, title, status, progress }) {
+  const counted = progress?.total > 0;
+  const detail = [STATUSES[status], counted && `${progress.done} of ${progress.total}`, progress?.text];
+  return el(
+    "article",
+    { className: status },
+    el("b", {}, title),
+    el("button", { ariaLabel: `Stop: ${title}`, onclick: () => send("stop", id) }, "Stop"),
+    counted && el("progress", { max: progress.total, value: progress.done }),
+    el("small", {}, detail.filter(Boolean).join(" · ") || "working"),
+  );
+}
+
+function drawGoals() {
+  const more = view.more_goals ? [el("small", {}, `and ${view.more_goals} more`)] : [];
+  $("goals").replaceChildren(...view.goals.map(goalCard), ...more);
+}
+
+const DRAW = {
+  state: drawState,
+  tabs: drawTabs,
+  goals: drawGoals,
+  more_goals: drawGoals,
+  room: (room) => (document.title = room ? `Nora · ${room}` : "Nora"),
+  notice: (text) => ($("notice").textContent = text),
+  still: () => document.body.classList.add("still"),
+  board(board) {
+    $("title").textContent = board?.title ?? "";
+    $("welcome").hidden = Boolean(board);
+    drawWidgets($("widgets"), board?.widgets ?? [], send);
+    drawTabs();
+  },
+  conversation(remarks) {
+    const lines = remarks.map(({ who, text, cut_off }) =>
+      el("p", { className: who }, cut_off ? `${text}…` : text),
+    );
+    $("conversation").replaceChildren(...lines.reverse()); // Laid out from the bottom up.
+  },
+  question(question) {
+    const choices = (question?.choices ?? []).map((choice) =>
+      el("button", { onclick: () => send("say", choice) }, choice),
+    );
+    $("question").replaceChildren(...(question ? [el("p", {}, question.text), ...choices] : []));
+    $("words").type = question?.kind === "pin" ? "password" : "text";
+  },
+};
+
+function receive(news) {
+  heardAt = performance.now();
+  if (news.now) setNow(news.now);
+  Object.assign(view, news);
+  for (const part in news) DRAW[part]?.(news[part]);
+}
+
+function connect() {
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/live`);
+  heardAt = performance.now();
+  socket.onmessage = ({ data }) => receive(JSON.parse(data));
+  socket.onclose = lose;
+}
+
+function lose() {
+  socket.onclose = socket.onmessage = null;
+  socket.close();
+  socket = null;
+  drawState("away");
+  setTimeout(connect, RETRY_MS);
+}
+
+// A power cut closes no socket, so a quiet Nora is asked whether it is still there.
+function checkPulse() {
+  const silent = performance.now() - heardAt;
+  if (!socket || silent < SILENT_MS) return;
+  if (silent > SILENT_MS + 5000) lose();
+  else if (socket.readyState === WebSocket.OPEN) socket.send('{"do": "ping", "what": ""}');
+}
+
+function tick() {
+  const now = new Date();
+  const time = now.toLocaleTimeString([], { hour: "numeric", minute: "2-digit" });
+  $("clock").textContent = $("big-clock").textContent = time;
+  $("date").textContent = now.toLocaleDateString([], { weekday: "long", day: "numeric", month: "long" });
+  tickMoments();
+  checkPulse();
+}
+
+$("ask").onsubmit = (event) => {
+  event.preventDefault();
+  const words = $("words").value.trim();
+  if (words && send("say", words)) $("words").value = "";
+};
+
+receive(JSON.parse($("first-view").textContent));
+tick();
+if (!view.still) {
+  connect();
+  setInterval(tick, 1000);
+}
