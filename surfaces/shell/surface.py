@@ -191,7 +191,9 @@ class ShellSurface(Surface):
         self._sandboxed = self._options.sandbox and not obstacle
         if self._sandboxed:
             self.effectors["run"].spec.kind = self.effectors["send"].spec.kind = "changes"
-            self.effectors["run"].spec.description += (
+            self.effectors[
+                "run"
+            ].spec.description += (
                 " It runs in a sandbox with no network, where only /tmp can be written."
             )
 

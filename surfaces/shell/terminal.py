@@ -156,7 +156,7 @@ class Terminal:
         """Linux lets one process at a time read a terminal, so an empty read shows another."""
         flags = os.O_RDONLY | os.O_NOCTTY | os.O_NONBLOCK | os.O_CLOEXEC
         try:
-            with open(fcntl.ioctl(self._fd, TIOCGPTPEER, flags), "rb", buffering=0) as far_end:
+            with os.fdopen(fcntl.ioctl(self._fd, TIOCGPTPEER, flags), "rb", 0) as far_end:
                 unread = select.poll()
                 unread.register(far_end, select.POLLIN)
                 if not unread.poll(0):  # Or else the reader has its input, and has yet to wake.

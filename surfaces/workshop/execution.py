@@ -59,7 +59,9 @@ async def execute(
         await process.communicate()
 
 
-async def _converse(process: Process, job: Any, call_each: CallEach, limits: WorkshopSettings) -> Any:
+async def _converse(
+    process: Process, job: Any, call_each: CallEach, limits: WorkshopSettings
+) -> Any:
     """The time that its calls take is theirs to limit, and is not counted."""
     seconds_left, calls, reply = limits.seconds, 0, job
     while True:
@@ -67,7 +69,9 @@ async def _converse(process: Process, job: Any, call_each: CallEach, limits: Wor
         try:
             message = await asyncio.wait_for(_exchange(process, reply), seconds_left)
         except TimeoutError:
-            raise CallFailed(f"The code ran for over {limits.seconds:g} seconds", "timeout") from None
+            raise CallFailed(
+                f"The code ran for over {limits.seconds:g} seconds", "timeout"
+            ) from None
         seconds_left -= time.monotonic() - began
         if message.error is not None:
             if message.error.startswith("MemoryError"):

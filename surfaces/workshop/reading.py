@@ -67,7 +67,8 @@ def _field(arg: ast.arg, default: ast.expr | None) -> Any:
         return kind, ...
     try:
         value = ast.literal_eval(default)
-        trial = create_model("default", __config__=ARGUMENTS, value=(kind | None, ...))
+        optional: Any = kind | None
+        trial = create_model("default", __config__=ARGUMENTS, value=(optional, ...))
         return kind, dict(trial(value=value))["value"]
     except (ValueError, TypeError, RecursionError):
         raise _invalid(f"The default of {arg.arg} must be a plain value of its type") from None

@@ -107,7 +107,9 @@ class WorkshopSurface(Surface):
     async def list(self) -> Objects:
         """List the effectors that have been made."""
         shown = {"title", "description", "kind", "version"}
-        return [{"name": name} | made.model_dump(include=shown) for name, made in self._made.items()]
+        return [
+            {"name": name} | made.model_dump(include=shown) for name, made in self._made.items()
+        ]
 
     @reads()
     async def show(self, name: Title, version: int | None = None) -> Object:
