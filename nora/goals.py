@@ -85,6 +85,8 @@ class Owed(BaseModel):
     purpose: str = ""  # What to say when asking leave: "unlock the front door".
     kind: Kind | None = None  # Known once it has been let through to its surface.
     approved: bool = False
+    unasked: bool = False  # A change that the model chose when the person had only asked to know.
+    hung: bool = False  # The goal is suspended on its account.
 
 
 class Result(BaseModel):

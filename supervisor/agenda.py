@@ -1,8 +1,12 @@
 """The open goals. The one writer of `goals/` and `say`."""
 
+import json
+import re
 import time
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
+
+from pydantic_core import to_json
 
 from nora.cell import Cell
 from nora.errors import NoraError
@@ -13,6 +17,8 @@ from supervisor.decision import Create
 MAX_OPEN_GOALS = 2_000
 MAX_DEPTH = 4
 RESULTS_KEPT = 24
+RESULTS_BYTES = 2_500_000  # More than any one message, and less than a key may hold.
+IMAGE = re.compile(r'"(data:image/[^"]+)"')
 LINE_SECONDS = 12 * 3600  # A result that waited longer is better asked for again.
 
 
@@ -30,6 +36,7 @@ class Agenda:
             if goal.parent:
                 self._children[goal.parent].append(goal)
         self.changed = dict(self.goals)
+        self.last_to_speak: str | None = None
 
     def create(self, op: Create, parent: Goal | None, **fields: Any) -> Goal:
         if len(self.goals) >= MAX_OPEN_GOALS:
@@ -63,9 +70,27 @@ class Agenda:
                 self._children[goal.parent].remove(goal)
 
     def record(self, goal: Goal, **result: Any) -> None:
-        seq = self.cell.append("observations", {"goal": goal.id, **result})
+        """Only the goal holds an image, and only until it ends."""
+        described = json.loads(IMAGE.sub('"(image)"', to_json(result).decode()))
+        seq = self.cell.append("observations", {"goal": goal.id, **described})
         goal.results = [*goal.results, Result(id=f"r{seq}", **result)][-RESULTS_KEPT:]
+        while len(goal.results) > 1 and len(to_json(goal.results)) > RESULTS_BYTES:
+            del goal.results[0]
         self.touch(goal)
+
+    def discard(self, goal_ids: list[str]) -> None:
+        """Leave no record of ended goals."""
+        for goal_id in goal_ids:
+            self.changed.pop(goal_id, None)
+            self.cell.delete(f"goals/{goal_id}")
+
+    def erase(self, text: str) -> None:
+        self.save()
+        ended = (item.value for item in self.cell.items("goals/"))
+        holds = re.compile(re.escape(to_json(text).decode()[1:-1]), re.IGNORECASE).search
+        self.discard(
+            [g["id"] for g in ended if g["status"] not in OPEN and holds(to_json(g).decode())]
+        )
 
     def lineage(self, goal: Goal) -> Iterator[Goal]:
         """The goal, its parent, and so on up."""
@@ -106,5 +131,6 @@ class Agenda:
         if goal:
             root = self.root(goal)
             line = {"goal": root.id, "intent": root.intent} | line
+            self.last_to_speak = root.id if text and not root.read_only else self.last_to_speak
         if text:
             self.cell.append("say", Line(text=text, expires=self.clock.wall() + seconds, **line))

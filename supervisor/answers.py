@@ -7,8 +7,7 @@ from nora.language.names import Names
 from nora.language.text import is_request, plain, words, yes_or_no
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, say, steer
-from supervisor.meaning import content_words
-from supervisor.paraphrase import Paraphrases
+from supervisor.meaning import Meaning, content_words
 
 ORDINALS = ("first", "second", "third", "fourth", "fifth")
 RELATED, RELATED_FRAGMENT = 0.35, 0.15
@@ -70,14 +69,14 @@ def expected(text: str, beliefs: Beliefs) -> Decision | None:
     return None
 
 
-def free_form(text: str, beliefs: Beliefs, paraphrases: Paraphrases) -> Decision | None:
+def free_form(text: str, beliefs: Beliefs, meaning: Meaning) -> Decision | None:
     """A statement or a fragment that fits a question. A request is never an answer."""
     asked = [(g, q) for g, q in _open(beliefs) if q.kind == "open" and not q.choices]
     said = plain(text)
     directed = bool(_FOR_THE_ASKER.match(said) or re.match(r"(yes|yeah|no|nope) ", words(text)))
     if not asked or _SMALL_TALK.match(said) or (is_request(text) and not directed):
         return None
-    scores = paraphrases.meaning.similarities(text, [question.text for _, question in asked])
+    scores = meaning.similarities(text, [question.text for _, question in asked])
     score, (goal, question) = max(zip(scores, asked, strict=True), key=lambda pair: pair[0])
     fragment = len(said.split()) <= FRAGMENT_WORDS and not _CLAUSE.search(said)
     just_asked = question.put_at >= beliefs.focus.at

@@ -26,6 +26,7 @@ class Focus(BaseModel):
     goal_at: float = 0  # When either side last spoke of that goal.
     names: dict[str, Any] = {}  # The latest value of each kind.
     clarification: Clarification | None = None
+    consulted: list[str] = []  # The keys and prefixes that the latest answer was made from.
 
 
 @dataclass
@@ -38,17 +39,18 @@ class Beliefs:
     effectors: Mapping[str, EffectorSpec] = field(default_factory=dict)
     focus: Focus = field(default_factory=Focus)
     now: float = 0
+    consulted: dict[str, None] = field(default_factory=dict)  # In order, since it was cleared.
     # Routes an utterance as if it had been said, for skills that are made of other requests.
     understand: Callable[[str], Decision] = lambda _: Decision()
 
     def world(self, key: str, default: Any = None) -> Any:
-        return self.cell.get(f"world/{key}", default)
+        return self._get(f"world/{key}", default)
 
     def world_under(self, prefix: str) -> dict[str, Item]:
         return self._under(f"world/{prefix}/")
 
     def note(self, key: str, default: Any = None) -> Any:
-        return self.cell.get(f"notes/{key}", default)
+        return self._get(f"notes/{key}", default)
 
     def notes_under(self, prefix: str) -> dict[str, Item]:
         return self._under(f"notes/{prefix}/")
@@ -65,5 +67,10 @@ class Beliefs:
         """The open goals that the person asked for, oldest first."""
         return [goal for goal in self.goals.values() if goal.parent is None]
 
+    def _get(self, key: str, default: Any) -> Any:
+        self.consulted[key] = None
+        return self.cell.get(key, default)
+
     def _under(self, prefix: str) -> dict[str, Item]:
+        self.consulted[prefix] = None
         return {item.key.removeprefix(prefix): item for item in self.cell.items(prefix)}

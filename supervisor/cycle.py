@@ -3,39 +3,35 @@
 Nothing here waits, sleeps or touches the network, so tests drive it with their own clock.
 """
 
-import logging
 from collections import deque
 from collections.abc import Callable
 
 from nora.bus.wire import Event
 from nora.cell import Cell, Entry
-from nora.errors import NoraError
-from nora.goals import RUNNING, Goal, Move, Status
+from nora.errors import DiskFull
+from nora.goals import RUNNING, Goal, Status
 from nora.language.grammar import Grammar, Vocabulary
-from nora.language.phrasing import sentence
-from nora.messages import Intent, Receipt
+from nora.language.phrasing import listing
 from nora.settings import Settings
 from nora.settings.governor import Limits
 from supervisor import governor
 from supervisor.agenda import Agenda, Clock
 from supervisor.beliefs import Beliefs, Focus
-from supervisor.decision import Decision, fail, say
+from supervisor.decision import Decision, fail
 from supervisor.dispatch import Bus, Dispatch
-from supervisor.executive import REPLY_SECONDS, Executive, Occasion
+from supervisor.executive import WISH_SECONDS, Executive, Occasion, explain
 from supervisor.governor import Verdict
+from supervisor.intake import Intake
 from supervisor.model.deliberator import Deliberator, Think
 from supervisor.questions import MODEL, Questions
 from supervisor.routing import Router
 from supervisor.skill import Skills, could_not
 
-WISH_SECONDS = 120  # A wish to change something that is older than this needs confirming.
 CLOCK_CHECK_SECONDS = 30  # While a goal waits for a time of day, in case the clock jumps.
 STUCK = {
     Verdict.REPEATING: "I keep trying the same thing.",
     Verdict.OVER_BUDGET: "I've taken many steps and still can't see that it's done.",
 }
-
-log = logging.getLogger(__name__)
 
 
 class Supervisor:
@@ -59,9 +55,12 @@ class Supervisor:
         self._names_written: dict[str, float | None] | None = None
         grammar = Grammar(Vocabulary(phrases=skills.phrases))
         focus = Focus.model_validate(cell.get("notes/focus", {}))
+        if focus.match and focus.match.intent not in skills.handlers:
+            focus = Focus()
         self.beliefs = Beliefs(cell, settings, skills, grammar, agenda.goals, focus=focus)
         self.router = Router(self.beliefs, has_model=think is not None)
         self._model = Deliberator(self.beliefs, agenda, questions, executive, dispatch, think, wake)
+        self._intake = Intake(self.beliefs, agenda, self.router, executive, self._model)
         with cell.transaction():
             self._recover()
 
@@ -69,11 +68,11 @@ class Supervisor:
         """Run every cycle that is due. Returns the seconds until one will be due unprompted."""
         self.beliefs.effectors, self.beliefs.now = self._bus.effectors, self._clock.wall()
         intents = self.cell.unread("intents")
-        only_progress = all(event.kind == "progress" for event in self._events)
-        with self.cell.transaction(synced=bool(intents) or not (self._events and only_progress)):
+        self.beliefs.consulted.clear()
+        with self.cell.transaction(synced=self._must_last(intents)):
             self._learn_names()
             for entry in intents:
-                self._take(entry)
+                self._intake.take(entry)
             self._notice()
             while self._events:
                 self._observe(self._events.popleft())
@@ -81,9 +80,23 @@ class Supervisor:
             self._model.collect(self._govern)
             while self._pursue():
                 pass
+            self._attend()
             self._agenda.save()
         self._dispatch.send(self._post)
         return self._seconds_until_due()
+
+    def _must_last(self, intents: list[Entry]) -> bool:
+        """Progress, and speech that may yet be taken back, are not worth a wait for the disk."""
+        slight = [entry.value.get("tentative") for entry in intents]
+        slight += [event.kind == "progress" for event in self._events]
+        return not (slight and all(slight))
+
+    def _attend(self) -> None:
+        """A goal that has just spoken is what "it" and "that" now mean."""
+        if goal_id := self._agenda.last_to_speak:
+            focus, self._agenda.last_to_speak = self.beliefs.focus, None
+            focus.goal, focus.goal_at = goal_id, self.beliefs.now
+            self.cell.put("notes/focus", focus)
 
     def _post(self, event: Event) -> None:
         self._events.append(event)
@@ -110,7 +123,9 @@ class Supervisor:
         if written == self._names_written:
             return
         self._names_written = written
-        vocabulary = Vocabulary(phrases=self.beliefs.skills.phrases)
+        vocabulary = Vocabulary(
+            phrases=self.beliefs.skills.phrases, words=self.beliefs.skills.words
+        )
         for surface in written:
             for kind, names in self.beliefs.world(f"{surface}/names", {}).items():
                 vocabulary.names.setdefault(kind, {}).update(names)
@@ -118,50 +133,6 @@ class Supervisor:
         if self.cell.get("grammar") != vocabulary.model_dump():
             self.cell.put("grammar", vocabulary)
             self.cell.put("notes/surfaces", list(written))
-
-    def _take(self, entry: Entry) -> None:
-        intent, age = Intent.model_validate(entry.value), self._clock.wall() - entry.at
-        occasion = Occasion(intent=entry.seq, read_only=intent.read_only, stale=age > WISH_SECONDS)
-        self._model.interrupt()
-        try:
-            if intent.retracts:
-                self._retract(intent.retracts)
-            else:
-                self._respond(self.router.route(intent, occasion.stale), occasion)
-        except NoraError as error:
-            self._executive.apply(say(sentence(str(error))), occasion)
-        except Exception:
-            # The cursor must move on, or this intent would crash every restart.
-            log.exception("A skill failed on intent %s", entry.seq)
-            self._executive.apply(
-                say("Something went wrong in me, and I didn't do that."), occasion
-            )
-        self._model.forget(occasion.concerned)
-        self.cell.append("receipts", Receipt(intent=entry.seq, goals=occasion.concerned))
-        self.cell.advance("intents", entry.seq)
-        self._agenda.settle()
-
-    def _respond(self, decision: Decision, occasion: Occasion) -> None:
-        self._executive.apply(decision, occasion)
-        if asked := decision.clarification:
-            choices = ["yes", "no"] if "yes" in asked.options else list(asked.options)
-            line = {"kind": "ask", "intent": occasion.intent, "choices": choices}
-            self._agenda.say(asked.text, None, REPLY_SECONDS, **line)
-        focus = self.beliefs.focus
-        if not occasion.read_only:
-            if occasion.concerned:
-                focus.goal, focus.goal_at = occasion.concerned[0], focus.at
-            self.cell.put("notes/focus", focus)
-        reading = focus.match.intent if focus.match else None
-        self.cell.trace(
-            "decision", intent=occasion.intent, reading=reading, goals=occasion.concerned
-        )
-
-    def _retract(self, intent: int) -> None:
-        self.beliefs.focus.clarification = None
-        for goal in self.beliefs.work:
-            if goal.origin == intent:
-                self._executive.end(goal, Move.STOP)
 
     def _notice(self) -> None:
         noticers = self.beliefs.skills.noticers
@@ -171,25 +142,29 @@ class Supervisor:
                 for noticer in (noticer for source, noticer in noticers if source == surface):
                     try:
                         self._executive.apply(noticer(entry.value, self.beliefs), occasion)
-                    except Exception:
-                        log.exception("A skill failed on an event from %s", surface)
+                    except DiskFull:
+                        raise
+                    except Exception as error:
+                        explain(error)
                 self.cell.advance(f"events/{surface}", entry.seq)
 
     def _observe(self, event: Event) -> None:
-        goal = self._dispatch.observe(event)
-        if goal and goal.status == Status.SUSPENDED and not goal.owed:
-            self._executive.resume(self._agenda.root(goal), retry=False)  # Slow, not hung.
+        if goal := self._dispatch.observe(event):
+            self._executive.resume(self._agenda.root(goal))  # It was slow, not hung.
 
     def _keep_time(self) -> None:
-        for goal in self._dispatch.overdue():
-            hung_at, now = self._dispatch.hung_at(goal), self._clock.steady()
-            if governor.before_cycle(goal.cycles, hung_at, True, self._limits, now) == Verdict.HUNG:
-                waiting = goal.progress.outstanding if goal.progress else []
-                what = ", ".join(waiting or [owed.call.effector for owed in goal.owed.values()])
-                self._suspend(goal, Verdict.HUNG, f"I've had nothing from {what} for too long.")
+        for goal, owed, hung_at in self._dispatch.timed():
+            verdict = governor.while_blocked(hung_at, self._clock.steady())
+            if verdict == Verdict.HUNG and goal.status in RUNNING:
+                owed.hung = True
+                waiting = listing(goal.progress.outstanding) if goal.progress else ""
+                what = waiting or f"the {owed.call.effector.partition('.')[0]}"
+                self._suspend(goal, verdict, f"I've had nothing from {what} for too long.")
         for goal in self._questions.expired():
             assert goal.question
-            self._suspend(goal, Verdict.WAIT, f"Nobody answered my question: {goal.question.text}")
+            self._suspend(
+                goal, Verdict.UNANSWERED, f"Nobody answered my question: {goal.question.text}"
+            )
         for goal in self._agenda.goals.values():
             if goal.wake_at and goal.wake_at <= self._clock.wall() and goal.status in RUNNING:
                 goal.wake_at, goal.cycles, goal.actions = None, 0, []
@@ -204,7 +179,7 @@ class Supervisor:
             if goal.status != Status.ACTIVE or self._model.is_thinking(goal):
                 continue
             moved = True
-            verdict = governor.before_cycle(self._payer(goal).cycles, None, False, self._limits, 0)
+            verdict = governor.before_cycle(self._payer(goal).cycles, self._limits)
             if verdict != Verdict.PROCEED:
                 self._suspend(goal, verdict, STUCK[verdict])
             elif goal.pursuit == MODEL:
@@ -217,11 +192,10 @@ class Supervisor:
         try:
             pursuit = self.beliefs.skills.pursuits[goal.pursuit]
             self._govern(pursuit(goal, self.beliefs), Occasion(goal))
+        except DiskFull:
+            raise
         except Exception as error:
-            if not isinstance(error, NoraError):
-                log.exception("%s failed", goal.pursuit)
-            cause = str(error) if isinstance(error, NoraError) else "Something went wrong in me"
-            self._executive.apply(fail(could_not(goal, cause)), Occasion(goal))
+            self._executive.apply(fail(could_not(goal, explain(error))), Occasion(goal))
 
     def _govern(self, decision: Decision, occasion: Occasion) -> None:
         goal, action = occasion.goal, governor.action_of(decision)

@@ -47,10 +47,17 @@ class Store(BaseModel):
     value: Any  # None deletes it.
 
 
+class Erase(BaseModel):
+    """Remove every record of what was said or done that holds these words."""
+
+    text: str
+
+
 class Tool(BaseModel):
     name: str
     args: dict[str, Any] = {}
     purpose: str = ""
+    unasked: bool = False  # It needs the person's leave, though its effector is not guarded.
 
 
 class Say(BaseModel):
@@ -68,7 +75,7 @@ class Clarification(BaseModel):
 
 
 class Decision(BaseModel):
-    goals: list[Create | End | Revise | Steer | Store] = []
+    goals: list[Create | End | Revise | Steer | Store | Erase] = []
     tools: list[Tool] = []
     say: list[Say] = []
     wait: bool = False
@@ -82,6 +89,7 @@ class Decision(BaseModel):
             say=self.say + other.say,
             wait=self.wait or other.wait,
             clarification=other.clarification or self.clarification,
+            last_resort=self.last_resort or other.last_resort,
         )
 
 
@@ -141,6 +149,10 @@ def steer(goal: str, verb: Verb, text: str = "", /, **args: Any) -> Decision:
 
 def store(key: str, value: Any) -> Decision:
     return Decision(goals=[Store(key=key, value=value)])
+
+
+def erase(text: str) -> Decision:
+    return Decision(goals=[Erase(text=text)])
 
 
 def qualified(function: Any) -> str:

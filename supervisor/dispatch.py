@@ -13,7 +13,7 @@ from nora.settings.governor import Limits
 from supervisor import governor
 from supervisor.agenda import Agenda
 from supervisor.decision import Tool
-from supervisor.questions import Questions
+from supervisor.questions import MODEL, Questions
 
 SURFACE_RETURNS_WITHIN_SECONDS = 10  # The launcher restarts one well inside this.
 
@@ -36,7 +36,8 @@ class Dispatch:
 
     def owe(self, goal: Goal, tool: Tool, authority: Authority | None = None) -> None:
         call = Call(tool.name, tool.args, durable=True, authority=authority)
-        goal.owed[call.id] = Owed(call=call, purpose=tool.purpose or lower_first(goal.title))
+        purpose = tool.purpose or lower_first(goal.title)
+        goal.owed[call.id] = Owed(call=call, purpose=purpose, unasked=tool.unasked)
         self._owner[call.id], self._unsent[call.id] = goal, None
         self._agenda.touch(goal)
 
@@ -49,20 +50,15 @@ class Dispatch:
             self._hung_at.pop(owed.call.id, None)
         self._agenda.touch(goal)
 
-    def cancel(self, goal: Goal) -> None:
+    def cancel(self, goal: Goal, only_hung: bool = False) -> None:
         # Sent before the commit: after a crash the intent is read again, but the call is not lost.
-        for owed in list(goal.owed.values()):
+        for owed in [owed for owed in goal.owed.values() if owed.hung or not only_hung]:
             self._forget(owed.call.id)
             self._bus.cancel(owed.call)
 
-    def hung_at(self, goal: Goal) -> float | None:
-        return min(
-            (self._hung_at[call] for call in goal.owed if call in self._hung_at), default=None
-        )
-
-    def overdue(self) -> list[Goal]:
-        now = self._agenda.clock.steady()
-        return [self._owner[call] for call, due in self._hung_at.items() if due <= now]
+    def timed(self) -> list[tuple[Goal, Owed, float]]:
+        """The calls in flight, each with the moment from which its silence is a hang."""
+        return [(g := self._owner[call], g.owed[call], due) for call, due in self._hung_at.items()]
 
     def stop_timing(self, goal: Goal) -> None:
         for call_id in goal.owed:
@@ -98,30 +94,33 @@ class Dispatch:
                 listener(Event(call.id, "error", str(failure), "gone" if gone else "invalid"))
 
     def observe(self, event: Event) -> Goal | None:
-        """Returns the goal if the event ended one of its calls."""
+        """Returns the goal if the event came from the call that it was suspended for."""
         if (goal := self._owner.get(event.id)) is None:
             return None
         owed = goal.owed[event.id]
         self._hung_at.pop(event.id, None)
         self._agenda.touch(goal)
+        revived = owed.hung and event.code != "gone"
+        owed.hung = owed.hung and not revived
         if event.code == "gone":
             self._unsent[event.id] = None
         elif event.code == "late":
             goal.stale, owed.kind, owed.approved = owed.kind != "reads", None, False
             self._unsent[event.id] = None
-        elif event.final:
-            if event.kind == "result":
-                self._end(event.id, event.value, None, None)
-            else:
-                self._end(event.id, None, str(event.value), event.code)
-            return goal
+        elif event.kind == "result":
+            spec = self._bus.effectors.get(owed.call.effector)
+            if spec and spec.endless and goal.pursuit != MODEL:
+                goal.cycles, goal.actions = 0, []  # A watch that looks again is not spinning.
+            self._end(event.id, event.value, None, None)
+        elif event.kind == "error":
+            self._end(event.id, None, str(event.value), event.code)
         else:
             try:
                 self._hear(goal, owed, event)
             except (ValidationError, TypeError):
                 self._bus.cancel(owed.call)
                 self._end(event.id, None, f"It sent a malformed {event.kind}", "invalid")
-        return None
+        return goal if revived and goal.status == Status.SUSPENDED else None
 
     def _hear(self, goal: Goal, owed: Owed, event: Event) -> None:
         if event.kind == "progress":
@@ -160,7 +159,7 @@ class Dispatch:
         if spec.kind == "guarded" and locked:
             text = f"To {owed.purpose}, I need your PIN."
             return Question(text=text, kind="pin", call=owed.call.id)
-        if spec.kind == "guarded":
+        if spec.kind == "guarded" or owed.unasked:
             text = f"Shall I {owed.purpose}?"
         elif spec.kind == "changes" and goal.stale:
             text = f"I was interrupted a while ago. Shall I still {owed.purpose}?"

@@ -1,16 +1,30 @@
 """Carrying out a Decision that the governor has passed."""
 
+import logging
 from dataclasses import dataclass, field
 
 from nora.bus.wire import Authority
+from nora.errors import Forbidden, NoraError
 from nora.goals import HELD, OPEN, RUNNING, Goal, Move, Question, Status
 from nora.language.phrasing import lower_first
 from supervisor.agenda import Agenda
-from supervisor.decision import Create, Decision, End, Revise, Steer, Store
+from supervisor.decision import Create, Decision, End, Erase, Revise, Steer, Store
 from supervisor.dispatch import Dispatch
 from supervisor.questions import Questions
 
+WISH_SECONDS = 120  # A wish to change something that is older than this needs confirming.
 REPLY_SECONDS = 60  # An answer such as the time is wrong if it is spoken much later.
+_CHANGES = (Steer, Store, Erase)
+
+log = logging.getLogger(__name__)
+
+
+def explain(error: Exception) -> str:
+    """What to tell the person of a fault. One that was not foreseen is logged."""
+    if isinstance(error, NoraError):
+        return str(error)
+    log.error("A step failed", exc_info=error)
+    return "Something went wrong in me"
 
 
 @dataclass
@@ -23,6 +37,7 @@ class Occasion:
     stale: bool = False
     authority: Authority | None = None
     concerned: list[str] = field(default_factory=list)  # Filled in: goals begun or steered.
+    begun: list[str] = field(default_factory=list)
 
 
 class Executive:
@@ -31,6 +46,10 @@ class Executive:
 
     def apply(self, decision: Decision, occasion: Occasion) -> None:
         agenda, goal = self._agenda, occasion.goal
+        if goal and goal.read_only and any(isinstance(op, _CHANGES) for op in decision.goals):
+            raise Forbidden("That would change something")
+        for erased in (op for op in decision.goals if isinstance(op, Erase)):
+            agenda.erase(erased.text)
         for line in decision.say:
             if goal and line.kind == "ask":
                 asked = Question(text=line.text, choices=line.choices, about=line.about)
@@ -48,7 +67,8 @@ class Executive:
             match op:
                 case Create():
                     fields = {k: getattr(occasion, k) for k in ("intent", "read_only", "stale")}
-                    occasion.concerned.append(agenda.create(op, goal, **fields).id)
+                    occasion.begun.append(agenda.create(op, goal, **fields).id)
+                    occasion.concerned.append(occasion.begun[-1])
                 case Steer() if op.goal in agenda.goals:
                     self._steer(agenda.goals[op.goal], op, occasion.intent)
                     occasion.concerned.append(op.goal)
@@ -96,17 +116,19 @@ class Executive:
         task = lower_first(root.title)
         self._agenda.say(f'I\'m stuck on "{task}". {cause} Say "try again" to go on.', root)
 
-    def resume(self, root: Goal, retry: bool = True) -> None:
-        """`retry` gives up on the calls that a suspended goal was stuck on."""
+    def resume(self, root: Goal) -> None:
+        """A call that had hung is given up, so that its goal can try afresh."""
         for member in self._agenda.family(root):
-            if retry and member.status == Status.SUSPENDED and member.question is None:
-                self._dispatch.cancel(member)
+            self._dispatch.cancel(member, only_hung=True)
             if member.status in HELD:
                 self._agenda.move(member, Move.RESUME)
             self._questions.restart(member)
+            self._dispatch.restate(member)
         root.outcome = ""
 
     def _steer(self, goal: Goal, op: Steer, intent: int | None) -> None:
+        if op.verb == "progress":
+            return
         root = self._agenda.root(goal)
         root.intent = intent or root.intent
         family = self._agenda.family(root)
@@ -126,19 +148,21 @@ class Executive:
                 if root.status == Status.SUSPENDED:
                     self.resume(root)
             case "answer":
-                self._answer(root, op.text)
-        if op.verb != "progress":
-            for member in (member for member in family if member.status in OPEN):
-                member.cycles, member.actions = 0, []
-                member.stale = member.stale and op.verb == "answer"
-                self._dispatch.restate(member)
+                self._answer(goal, op.text)
+        for member in (member for member in family if member.status in OPEN):
+            member.cycles, member.actions = 0, []
+            member.stale = member.stale and op.verb == "answer"
+            self._dispatch.restate(member)
 
-    def _answer(self, root: Goal, text: str) -> None:
-        asking = [g for g in self._agenda.family(root) if g.question and not g.question.holder]
+    def _answer(self, goal: Goal, text: str) -> None:
+        root = self._agenda.root(goal)
+        asking = [g for g in self._agenda.family(goal) if g.question and not g.question.holder]
+        if goal in asking and goal is not root:
+            asking = [goal]
         if not asking:
             return
         asker = max(asking, key=lambda goal: goal.question.put_at if goal.question else 0)
         if not self._questions.answer(asker, text):
             self.end(root, Move.STOP, "Okay, I won't.")
         elif root.status == Status.SUSPENDED:
-            self.resume(root, retry=False)
+            self.resume(root)

@@ -19,6 +19,7 @@ class Verdict(StrEnum):
     HUNG = "hung"
     REPEATING = "repeating"
     OVER_BUDGET = "over budget"
+    UNANSWERED = "unanswered"
 
 
 def patience(spec: EffectorSpec, limits: Limits) -> float | None:
@@ -28,12 +29,12 @@ def patience(spec: EffectorSpec, limits: Limits) -> float | None:
     return limits.blocked_seconds if spec.timeout is None else spec.timeout + GRACE_SECONDS
 
 
-def before_cycle(
-    cycles: int, hung_at: float | None, blocked: bool, limits: Limits, now: float
-) -> Verdict:
-    # Checked first: a slow command is waiting, and waiting spends no budget.
-    if blocked:
-        return Verdict.HUNG if hung_at is not None and now >= hung_at else Verdict.WAIT
+def while_blocked(hung_at: float, now: float) -> Verdict:
+    """A goal with a call in flight gets no cycle, so it spends no budget and makes no call."""
+    return Verdict.HUNG if now >= hung_at else Verdict.WAIT
+
+
+def before_cycle(cycles: int, limits: Limits) -> Verdict:
     return Verdict.OVER_BUDGET if cycles >= limits.cycles else Verdict.PROCEED
 
 

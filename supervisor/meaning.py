@@ -9,6 +9,7 @@ from nora import models
 from nora.language.text import words
 
 MAX_TOKENS = 64
+_ENDING = re.compile(r"(?<=\w{2})(?:([^\Wls])\1(?:ing|ed)|(?<=\w{3})(?:ing|ed|es|e|(?<!s)s))$")
 _EMPTY = frozenset(
     "the a an my our your this that these those it its them one ones of for to on in at with about"  # noqa: SIM905
     " is are was were be am do does did i you we me us what which where who when how and or"
@@ -16,10 +17,11 @@ _EMPTY = frozenset(
 )
 
 
-def content_words(text: str) -> set[str]:
+@lru_cache(maxsize=4_096)
+def content_words(text: str) -> frozenset[str]:
     """Rough stems, so that "checking the cameras" meets "the camera check"."""
     kept = (word.removesuffix("'s") for word in words(text).split() if word not in _EMPTY)
-    return {re.sub(r"(?<=\w{3})(?:(\w)\1ing|ing|ed|es|e|(?<!s)s)$", r"\1", word) for word in kept}
+    return frozenset(_ENDING.sub(r"\1", word) for word in kept)
 
 
 class Meaning:

@@ -4,7 +4,8 @@ Readings are tried from the surest to the least sure, and the first that is take
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal, NamedTuple
 
 from nora.language.grammar import PARSERS, PRONOUNS, Match, kind_of
 from nora.language.names import ARTICLES
@@ -13,89 +14,137 @@ from nora.language.text import plain, yes_or_no
 from nora.messages import Intent
 from supervisor import answers, steering
 from supervisor.beliefs import Beliefs, Focus
-from supervisor.decision import Decision, Steer, Store, begin, clarify, otherwise, say
+from supervisor.decision import Create, Decision, Steer, begin, clarify, otherwise, say
 from supervisor.paraphrase import Paraphrases
 from supervisor.questions import MODEL
 from supervisor.skill import Request
 
 FOCUS_SECONDS = 300
 CLARIFICATION_SECONDS = 60
+MOST_CONSULTED = 20
 CANNOT = "I can't do that."
+READ_ONLY = "From here I can answer, but not change anything."
 DIRECT = "direct.errand"
 _FOLLOW_UP = re.compile(r"(?:(?:what|how) about |same for )?(.+)")
+_AFTERTHOUGHT = re.compile(r"^also | (too|as well|also|instead)$")
+
+Deferral = Literal["complete", "unknown"]
+
+
+class Reading(NamedTuple):
+    decision: Decision
+    match: Match | None = None
+    consulted: Sequence[str] = ()
+    replies: bool = False  # To something that Nora asked.
 
 
 class Router:
     def __init__(self, beliefs: Beliefs, has_model: bool) -> None:
         self._beliefs, self._has_model = beliefs, has_model
-        self._paraphrases = Paraphrases(beliefs.skills.examples)
-        self._reading: Match | None = None
-        beliefs.understand = lambda text: self._interpret(Intent(text=text), in_talk=False)
+        self.paraphrases = Paraphrases(beliefs.skills.examples)
+        self._may_guess = True
+        beliefs.understand = lambda text: self._interpret(Intent(text=text), False).decision
 
-    def route(self, intent: Intent, stale: bool = False) -> Decision:
-        beliefs = self._beliefs
-        if beliefs.now - beliefs.focus.at > FOCUS_SECONDS:
-            beliefs.focus = Focus()
-        self._reading = None
-        if intent.effector:
-            title = f"Call {intent.effector}"
-            decision = begin(
-                DIRECT, title, "it has answered", name=intent.effector, args=intent.args
-            )
-        elif intent.goal and intent.verb:
-            decision = steering.by_id(intent.goal, intent.verb, intent.text, beliefs)
-        else:
-            decision = self._interpret(intent, in_talk=not intent.read_only)
-        steers = [op for op in decision.goals if isinstance(op, Steer) and op.verb != "progress"]
+    def route(self, intent: Intent, stale: bool = False) -> Decision | Deferral:
+        focus = self._beliefs.focus
+        if self._beliefs.now - max(focus.at, focus.goal_at) > FOCUS_SECONDS:
+            self._beliefs.focus = Focus()
+        self._may_guess = not intent.tentative
+        reading = self._read(intent)
+        decision, match = reading.decision, reading.match
+        if intent.tentative and (deferral := "unknown" if stale else self._deferral(reading)):
+            return deferral
         if intent.read_only:
-            stores = any(isinstance(op, Store) for op in decision.goals)
-            return (
-                say("From here I can answer, but not change anything.")
-                if steers or stores
-                else decision
-            )
-        if stale and any(op.verb == "answer" for op in steers):
+            begun = [op for op in decision.goals if isinstance(op, Create)]
+            # Without the progress verb, or whoever asks would wait for that goal to end.
+            answer = decision.model_copy(update={"goals": begun})
+            return say(READ_ONLY) if self._changes(decision, match) else answer
+        if stale and any(isinstance(op, Steer) and op.verb == "answer" for op in decision.goals):
             return Decision()  # An old yes is no leave. The question has been put again.
-        self._attend(decision)
+        self._attend(reading)
         return decision
 
-    def _interpret(self, intent: Intent, in_talk: bool) -> Decision:
-        last_resort = None
-        for decision in self._readings(intent, in_talk):
-            if decision is not None and not decision.last_resort:
-                return decision
-            last_resort = last_resort or decision
-        self._reading = None
-        if last_resort:
-            return last_resort
-        if self._has_model:
-            title = " ".join(intent.text.split())[:120]
-            return begin(MODEL, title, "the request has been met", request=intent.text)
-        return say(CANNOT + (answers.reminder(self._beliefs) if in_talk else ""))
+    def _read(self, intent: Intent) -> Reading:
+        if name := intent.effector:
+            return Reading(
+                begin(DIRECT, f"Call {name}", "it has answered", name=name, args=intent.args)
+            )
+        if intent.goal and intent.verb:
+            return Reading(steering.by_id(intent.goal, intent.verb, intent.text, self._beliefs))
+        return self._interpret(intent, in_talk=not intent.read_only)
 
-    def _readings(self, intent: Intent, in_talk: bool) -> Iterator[Decision | None]:
+    def _changes(self, decision: Decision, match: Match | None) -> bool:
+        looks = (
+            isinstance(op, Create) or (isinstance(op, Steer) and op.verb == "progress")
+            for op in decision.goals
+        )
+        return not all(looks) or bool(match and self._beliefs.grammar.phrases[match.intent].changes)
+
+    def _deferral(self, reading: Reading) -> Deferral | None:
+        """Why speech that may yet go on must wait, if it must."""
+        decision, match = reading.decision, reading.match
+        if match is None:
+            return "complete" if reading.replies or decision.goals else "unknown"
+        if match.guessed or match.ambiguous:
+            return "unknown"
+        unsafe = reading.replies or match.open_ended or self._changes(decision, match)
+        return "complete" if unsafe or decision.clarification else None
+
+    def _interpret(self, intent: Intent, in_talk: bool) -> Reading:
+        matches = [self._with_pronouns(m) for m in self._beliefs.grammar.match(intent.text)]
+        reading = _first_claim(self._sure_readings(intent, matches, in_talk))
+        # A last resort that had only some of the words in its template may yet be outbid.
+        doubtful = reading is None or (
+            reading.decision.last_resort
+            and not reading.decision.goals
+            and bool(reading.match and reading.match.open_ended)
+        )
+        if doubtful and self._may_guess:
+            reading = _first_claim(self._guesses(intent, matches, in_talk), reading)
+        if reading:
+            return reading
+        if self._has_model and self._may_guess:
+            title = " ".join(intent.text.split())[:120]
+            return Reading(begin(MODEL, title, "the request has been met", request=intent.text))
+        return Reading(say(CANNOT + (answers.reminder(self._beliefs) if in_talk else "")))
+
+    def _sure_readings(
+        self, intent: Intent, matches: list[Match], in_talk: bool
+    ) -> Iterator[Reading | None]:
         beliefs, text = self._beliefs, intent.text
-        matches = [self._with_pronouns(match) for match in beliefs.grammar.match(text)]
-        known = [match for match in matches if not match.unknown]
         if in_talk:
             yield self._clarified(intent)
-            yield answers.expected(text, beliefs)
-            yield steering.amendment(text, beliefs)
-        for match in known:
-            yield self._handle(intent, match)
-        for parser in beliefs.skills.parsers:
-            if parsed := parser(text, beliefs):
+            yield _plainly(answers.expected(text, beliefs), replies=True)
+            yield _plainly(steering.amendment(text, beliefs))
+        yield from self._by_skills(intent, matches)
+        if (bare := _AFTERTHOUGHT.sub("", plain(text))) != plain(text):
+            if in_talk:
+                yield _plainly(steering.amendment_for_model(text, beliefs, by_name=True))
+            # With nothing to amend, "also check the printer" is a request of its own.
+            yield from self._by_skills(
+                intent.model_copy(update={"text": bare}), beliefs.grammar.match(bare)
+            )
+
+    def _by_skills(self, intent: Intent, matches: list[Match]) -> Iterator[Reading | None]:
+        yield from (self._handle(intent, match) for match in matches if not match.unknown)
+        for parser in self._beliefs.skills.parsers:
+            if parsed := parser(intent.text, self._beliefs):
                 yield self._handle(intent, parsed)
+
+    def _guesses(
+        self, intent: Intent, matches: list[Match], in_talk: bool
+    ) -> Iterator[Reading | None]:
+        beliefs, text = self._beliefs, intent.text
         if in_talk:
-            yield answers.free_form(text, beliefs, self._paraphrases)
+            yield _plainly(answers.free_form(text, beliefs, self.paraphrases.meaning))
             yield self._followed_up(intent)
-            yield steering.amendment_for_model(text, beliefs)
-        unknown = [self._unknown_name(match) for match in matches if match.unknown]
-        if not any(unknown) and (near := self._paraphrases.match(text, beliefs.grammar)):
+            yield _plainly(steering.amendment_for_model(text, beliefs))
+        unknown = [_plainly(self._unknown_name(match)) for match in matches if match.unknown]
+        if not any(unknown) and (near := self.paraphrases.match(text, beliefs.grammar)):
             yield self._handle_guess(intent, near)
         yield from unknown
 
-    def _handle(self, intent: Intent, match: Match) -> Decision | None:
+    def _handle(self, intent: Intent, match: Match) -> Reading | None:
         for slot, values in match.ambiguous.items():
             others = {s: v for s, v in match.ambiguous.items() if s != slot}
             options = {
@@ -104,35 +153,33 @@ class Router:
                 )
                 for value in values
             }
-            return clarify(
-                f"Do you mean {listing([the(value) for value in values], 'or')}?", options
-            )
-        decision = self._beliefs.skills.handlers[match.intent](
-            Request(intent, match), self._beliefs
-        )
-        if decision is not None:
-            self._reading = match
-        return decision
+            names = listing([the(value) for value in values], "or", most=6)
+            return Reading(clarify(f"Do you mean {names}?", options))
+        beliefs = self._beliefs
+        beliefs.consulted.clear()
+        decision = beliefs.skills.handlers[match.intent](Request(intent, match), beliefs)
+        if decision is None:
+            return None
+        return Reading(decision, match, list(beliefs.consulted)[:MOST_CONSULTED])
 
-    def _handle_guess(self, intent: Intent, match: Match) -> Decision | None:
+    def _handle_guess(self, intent: Intent, match: Match) -> Reading | None:
         """A guess may answer or look, but asks before it changes anything."""
         if not self._beliefs.grammar.phrases[match.intent].changes:
             return self._handle(intent, match)
         example = self._beliefs.skills.examples[match.intent][0].format(**match.slots)
-        return clarify(f"Do you mean: {lower_first(example)}?", {"yes": match})
+        return Reading(clarify(f"Do you mean: {lower_first(example)}?", {"yes": match}))
 
-    def _clarified(self, intent: Intent) -> Decision | None:
+    def _clarified(self, intent: Intent) -> Reading | None:
         focus = self._beliefs.focus
         if not focus.clarification or self._beliefs.now - focus.at > CLARIFICATION_SECONDS:
             return None
         options = focus.clarification.options
         if chosen := answers.choice(intent.text, list(options)):
-            return self._handle(intent, options[chosen])
-        return (
-            say("Okay.")
-            if yes_or_no(intent.text) is False and len(plain(intent.text).split()) < 4
-            else None
-        )
+            if reading := self._handle(intent, options[chosen]):
+                reading.decision.last_resort = False
+            return reading and reading._replace(replies=True)
+        declined = yes_or_no(intent.text) is False and len(plain(intent.text).split()) < 4
+        return Reading(say("Okay."), replies=True) if declined else None
 
     def _with_pronouns(self, match: Match) -> Match:
         """Fill "is it up?" with the name that was spoken of last."""
@@ -142,7 +189,7 @@ class Router:
                 del match.unknown[slot]
         return match
 
-    def _followed_up(self, intent: Intent) -> Decision | None:
+    def _followed_up(self, intent: Intent) -> Reading | None:
         """ "And the printer?" asks the last question again, of something else."""
         grammar, last = self._beliefs.grammar, self._beliefs.focus.match
         said = _FOLLOW_UP.fullmatch(plain(intent.text))
@@ -150,33 +197,47 @@ class Router:
             return None
         for slot in last.slots:
             if len(values := grammar.names(kind_of(slot)).find(said[1]).values) == 1:
-                return self._handle(
-                    intent, Match(intent=last.intent, slots=last.slots | {slot: values[0]})
-                )
+                slots = last.slots | {slot: values[0]}
+                return self._handle(intent, Match(intent=last.intent, slots=slots))
         return None
 
     def _unknown_name(self, match: Match) -> Decision | None:
         """Only for what could be a name: a long stretch of words is some other request."""
         slot, heard = next(iter(match.unknown.items()))
         kind, name = kind_of(slot), [word for word in heard.split() if word not in ARTICLES]
-        if heard in PRONOUNS and kind not in PARSERS:
+        if kind in PARSERS:
+            return None
+        if heard in PRONOUNS:
             return otherwise(f"Which {kind} do you mean?")
-        if (
-            kind in PARSERS
-            or not 0 < len(name) <= 3
-            or match.literal < (8 if self._has_model else 4)
-        ):
+        if not 0 < len(name) <= 3 or match.literal < (8 if self._has_model else 4):
             return None
         hint = "" if self._beliefs.names(kind) else f" {self._beliefs.skills.names[kind]}"
         return otherwise(f"I can't do that: I don't know a {kind} called {' '.join(name)}.{hint}")
 
-    def _attend(self, decision: Decision) -> None:
-        focus, reading = self._beliefs.focus, self._reading
-        focus.at, focus.match = self._beliefs.now, reading
-        focus.clarification = decision.clarification
-        if reading:
+    def _attend(self, reading: Reading) -> None:
+        focus, match = self._beliefs.focus, reading.match
+        focus.at, focus.match, focus.consulted = self._beliefs.now, match, list(reading.consulted)
+        focus.clarification = reading.decision.clarification
+        if match:
             kinds = self._beliefs.skills.names
-            named = {kind_of(s): v for s, v in reading.slots.items() if kind_of(s) in kinds}
+            named = {kind_of(s): v for s, v in match.slots.items() if kind_of(s) in kinds}
             focus.names = named or focus.names
-            if reading.open_ended:
-                focus.match = Match(intent=reading.intent, slots=named)  # Free text is not kept.
+            if match.open_ended:
+                focus.match = Match(intent=match.intent, slots=named)  # Free text is not kept.
+
+
+def _plainly(decision: Decision | None, replies: bool = False) -> Reading | None:
+    return None if decision is None else Reading(decision, replies=replies)
+
+
+def _first_claim(
+    readings: Iterable[Reading | None], fallback: Reading | None = None
+) -> Reading | None:
+    """Among last resorts, one that does something beats one that only says that it cannot."""
+    fallbacks = [fallback] if fallback else []
+    for reading in filter(None, readings):
+        if not reading.decision.last_resort:
+            return reading
+        fallbacks.append(reading)
+    acting = (r for r in fallbacks if r.decision.goals or r.decision.clarification)
+    return next(acting, fallbacks[0] if fallbacks else None)

@@ -3,14 +3,14 @@
 import importlib
 import pkgutil
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from importlib.metadata import entry_points
 from typing import Any, Self
 
 from nora.goals import Goal
-from nora.language.grammar import Match, Phrase, kind_of
+from nora.language.grammar import RULES, Match, Phrase, kind_of
 from nora.language.phrasing import lower_first, sentence
 from nora.messages import Intent
 from supervisor.beliefs import Beliefs
@@ -44,6 +44,8 @@ class Skill:
     offer: Callable[[Beliefs], str] = lambda _: ""
     # Kinds of name, each with how to add one: said when a name is unknown.
     names: dict[str, str] = field(default_factory=dict)
+    # What its parsers listen for. The Voice tells by these whether speech is meant for Nora.
+    words: Collection[str] = ()
 
     def __post_init__(self) -> None:
         self.phrases: list[Phrase] = []
@@ -116,6 +118,12 @@ def could_not(goal: Goal, cause: str) -> str:
     return f"I couldn't {lower_first(goal.title)}. {sentence(cause)}"
 
 
+def _words_in(templates: str) -> list[str]:
+    """ "job[s]" gives both "job" and "jobs"."""
+    text = re.sub(r"{\w+}|<\w+>", " ", templates.casefold())
+    return re.findall(r"[a-z']+", re.sub(r"(\w+)\[(\w+)]", r"\1 \1\2", text))
+
+
 class Skills:
     """Every skill, merged."""
 
@@ -132,6 +140,9 @@ class Skills:
         for phrase in self.phrases:
             slots = re.findall(r"{(\w+)}", " ".join(phrase.sentences))
             phrase.names = sorted(set(map(kind_of, slots)) & set(self.names))
+        written = [*RULES.values(), *(s for phrase in self.phrases for s in phrase.sentences)]
+        written += [example for examples in self.examples.values() for example in examples]
+        self.words = sorted({*_words_in(" ".join(written)), *(w for s in each for w in s.words)})
 
     @classmethod
     def installed(cls) -> Self:

@@ -1,6 +1,7 @@
 """Which goal the person means, and what to say about steering it."""
 
 import re
+from collections import Counter
 
 from nora.goals import HELD, RUNNING, Goal, Status, load_goal
 from nora.language.names import Names
@@ -16,6 +17,7 @@ _GENERIC = content_words(
     "job task work goal request thing stuff doing running current business all both every"
 )
 _JOBS = content_words("job task work goal request check scan search watch")
+AMENDABLE = 5  # The latest goals of each kind, so that many goals do not slow every reply.
 LATELY = 12  # Goals.
 _AMENDING = re.compile(
     r"(also|and also|actually|instead|only|skip|leave out|ignore|make (it|that|sure)|but|do not"
@@ -131,15 +133,20 @@ def _amend(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
 def amendment(text: str, beliefs: Beliefs) -> Decision | None:
     """Each skill knows what can be changed about its own goals. The latest goal is asked first."""
     goals = sorted(beliefs.work, key=lambda goal: (goal.id != beliefs.focus.goal, -goal.created))
-    offers = (_amend(goal, text, beliefs) for goal in goals if goal.pursuit != MODEL)
-    return next(filter(None, offers), None)
+    offered: Counter[str] = Counter()
+    for goal in (goal for goal in goals if goal.pursuit in beliefs.skills.amenders):
+        offered[goal.pursuit] += 1
+        if offered[goal.pursuit] <= AMENDABLE and (decision := _amend(goal, text, beliefs)):
+            return decision
+    return None
 
 
-def amendment_for_model(text: str, beliefs: Beliefs) -> Decision | None:
+def amendment_for_model(text: str, beliefs: Beliefs, by_name: bool = False) -> Decision | None:
     """An afterthought goes to the model's goal that it mentions, or to the one just spoken of."""
     goals = [goal for goal in beliefs.work if goal.pursuit == MODEL]
     if not goals or not (_AMENDING.match(plain(text)) or _AMENDING.match(words(text))):
         return None
     mentioned = [goal for goal in goals if content_words(goal.title) & content_words(text)]
-    meant = mentioned if len(mentioned) == 1 else [g for g in goals if g.id == beliefs.focus.goal]
+    focused = [goal for goal in goals if goal.id == beliefs.focus.goal and not by_name]
+    meant = mentioned if len(mentioned) == 1 else focused
     return _amend(meant[0], text, beliefs) if meant else None

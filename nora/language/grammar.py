@@ -4,15 +4,14 @@ Sentences are hassil templates. A `{slot}` is named for its kind: one that a sur
 for, `number`, `address`, or anything else for free text. A trailing digit tells two apart.
 """
 
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
-from hassil import Intents, recognize_all
 from pydantic import BaseModel
 
 from nora.language import values
 from nora.language.names import Found, Names
+from nora.language.templates import Fit, Templates
 from nora.language.text import corrections, plain
 
 MAX_WORDS = 40
@@ -28,6 +27,8 @@ RULES = {
     "give": "(what is|tell me|give me|get [me]|show me|look up|find|remind me of|do you know)",
 }
 
+_NO_NAMES = Names({})
+
 
 class Phrase(BaseModel):
     intent: str
@@ -41,6 +42,7 @@ class Vocabulary(BaseModel):
 
     phrases: list[Phrase] = []
     names: dict[str, dict[str, str]] = {}
+    words: list[str] = []  # Every word that some skill listens for, names aside.
 
 
 class Match(BaseModel):
@@ -61,12 +63,19 @@ class Grammar:
     def __init__(self, vocabulary: Vocabulary, previous: "Grammar | None" = None) -> None:
         self.vocabulary = vocabulary
         self.phrases = {phrase.intent: phrase for phrase in vocabulary.phrases}
-        self._names = {kind: Names(names) for kind, names in vocabulary.names.items()}
+        known = previous.vocabulary.names if previous else {}
+        self._names: dict[str, Names] = {
+            kind: previous.names(kind) if previous and known.get(kind) == names else Names(names)
+            for kind, names in vocabulary.names.items()
+        }
+        sentences = ((p.intent, sentence) for p in vocabulary.phrases for sentence in p.sentences)
         unchanged = previous is not None and previous.phrases == self.phrases
-        self._intents: Intents = previous._intents if previous and unchanged else self._compile()
+        self._templates: Templates = (
+            previous._templates if previous and unchanged else Templates(sentences, RULES)
+        )
 
     def names(self, kind: str) -> Names:
-        return self._names.get(kind) or Names({})
+        return self._names.get(kind) or _NO_NAMES
 
     def match(self, text: str) -> list[Match]:
         """Every reading, best first. Those with an unknown name come last."""
@@ -76,36 +85,19 @@ class Grammar:
                 return sure
         return self._match(plain(text))
 
-    def _compile(self) -> Intents:
-        templates = " ".join(s for phrase in self.phrases.values() for s in phrase.sentences)
-        return Intents.from_dict(
-            {
-                "language": "en",
-                "intents": {
-                    intent: {"data": [{"sentences": phrase.sentences}]}
-                    for intent, phrase in self.phrases.items()
-                },
-                "lists": {slot: {"wildcard": True} for slot in re.findall(r"{(\w+)}", templates)},
-                "expansion_rules": RULES,
-            }
-        )
-
     def _match(self, text: str) -> list[Match]:
         if not 0 < len(text.split()) <= MAX_WORDS:
             return []
         return sorted(
-            self._readings(text),
+            (self._reading(*found) for found in dict.fromkeys(self._templates.fits(text))),
             key=lambda m: (bool(m.unknown), m.guessed, bool(m.ambiguous), -m.literal),
         )
 
-    def _readings(self, text: str) -> Iterator[Match]:
-        for result in recognize_all(text, self._intents):
-            match = Match(intent=result.intent.name, literal=result.text_chunks_matched)
-            for slot, entity in result.entities.items():
-                heard = text[slice(*entity.text_span)] if entity.text_span else entity.value
-                self._fill(match, slot, heard.strip())
-            if all((match.slots | match.unknown).values()):
-                yield match
+    def _reading(self, intent: str, fit: Fit) -> Match:
+        match = Match(intent=intent, literal=fit.literal, slots={}, unknown={}, ambiguous={})
+        for slot, heard in fit.slots:
+            self._fill(match, slot, heard)
+        return match
 
     def _fill(self, match: Match, slot: str, heard: str) -> None:
         kind = kind_of(slot)

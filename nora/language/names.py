@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from jellyfish import metaphone
@@ -23,6 +24,7 @@ class Found(NamedTuple):
     exact: bool
 
 
+@lru_cache(maxsize=1_024)
 def _tokens(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=\d)|[.-]", " ", words(name).replace("'s", "s"))
     tokens = digits(spaced).split()
@@ -54,11 +56,17 @@ class Names:
             for token in tokens:
                 self._containing[token].add(key)
         self._keys = list(self._tokens)
+        self._longest = max(map(len, self._keys), default=0)
+        self._recall = lru_cache(maxsize=64)(self._search)  # Many templates hold the same words.
 
     def find(self, heard: str) -> Found:
-        """The whole name, else one that sounds like it, else those that it is a part of."""
+        """The whole name, else those that it is a part of, else those that sound like it."""
+        values, exact = self._recall(heard)
+        return Found(list(values), exact)
+
+    def _search(self, heard: str) -> Found:
         tokens = _tokens(heard)
-        if not tokens or len(tokens) > 2 * LONGEST_NAME_WORDS:
+        if not 0 < sum(map(len, tokens)) <= 2 * self._longest:
             return Found([], False)
         if (key := "".join(tokens)) in self._values:
             return self._found([key], exact=True)

@@ -4,10 +4,10 @@ import time
 from collections.abc import Sequence
 from datetime import datetime
 
-NAMED_ALOUD = 6
+MOST_LISTED = 60  # The Voice shortens a long list again when it speaks it.
 
 
-def listing(items: Sequence[str], joiner: str = "and", most: int = NAMED_ALOUD) -> str:
+def listing(items: Sequence[str], joiner: str = "and", most: int = MOST_LISTED) -> str:
     """ "a, b and c"; past `most`, the rest are counted."""
     if len(items) > most + 1:
         items = [*items[:most], f"{len(items) - most} more"]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 MAX_CORRECTED_WORDS = 16
 
@@ -22,6 +23,8 @@ _CONTRACTIONS = [
     (r"\b(on|off) line\b", r"\1line"),
     (r"\bnevermind\b", "never mind"),
 ]
+_CONTRACTED = re.compile("|".join(pattern for pattern, _ in _CONTRACTIONS))
+_BARE = re.compile(r"[a-z0-9 ]*")
 _HESITATION = re.compile(r"\b(u+[hm]+|e+r+m?|h+m+|a+h+|please|kindly)\b")
 _OPENING = re.compile(
     r"^((hey|hi|hello|ok|oh|so|well|now|and|but|then|alright|all right|actually|just|quickly|sorry"
@@ -61,11 +64,14 @@ _YES = re.compile(
 _NO = re.compile(r"(no|nope|nah|negative|do not|not now|not yet|better not|never mind|leave it)\b")
 
 
+@lru_cache(maxsize=256)  # Every skill asks about the same utterance.
 def words(text: str) -> str:
     """Lower case, no punctuation, no contractions. Addresses, times and decimals stay whole."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
-    for pattern, replacement in _CONTRACTIONS:
+    for pattern, replacement in _CONTRACTIONS if _CONTRACTED.search(text) else ():
         text = re.sub(pattern, replacement, text)
+    if _BARE.fullmatch(text):
+        return " ".join(text.split())
     text = text.replace("%", " percent ").replace("°", " degrees ").replace("&", " and ")
     text = re.sub(r"(?<!\S)[-−](?=\d)", "minus ", text)
     text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text)
@@ -73,6 +79,7 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[\w-]+(?:[.:]+[\w-]+)+|[^\W_]+(?:'s)?", text.replace("...", " ")))
 
 
+@lru_cache(maxsize=256)
 def plain(text: str) -> str:
     """`words`, less the hesitations, stammers and politeness that do not change a request."""
     text = " ".join(_HESITATION.sub("", words(text)).split())

@@ -1,7 +1,6 @@
 """What the model is shown: made afresh from the cell each cycle, and bounded."""
 
 import json
-import re
 from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
@@ -11,6 +10,7 @@ from nora.goals import Goal, Question
 from nora.language.text import words
 from nora.language.values import address
 from nora.redaction import redact
+from supervisor.agenda import IMAGE
 from supervisor.beliefs import Beliefs
 from supervisor.meaning import content_words
 
@@ -102,7 +102,7 @@ def messages(
     ]
 
 
-def _likeliest(texts: Iterable[str], topic: set[str], most: int) -> list[str]:
+def _likeliest(texts: Iterable[str], topic: frozenset[str], most: int) -> list[str]:
     texts = list(texts)
     if len(texts) > most:
         texts.sort(key=lambda text: -len(content_words(text.replace(".", " ")) & topic))
@@ -129,8 +129,8 @@ def _results(goal: Goal) -> tuple[list[dict[str, Any]], list[str]]:
     shown, images = [], []
     for result in goal.results[-RECENT_RESULTS:]:
         value = json.dumps(result.value, ensure_ascii=False)
-        images += re.findall(r'"(data:image/[^"]+)"', value)
-        value = re.sub(r'"data:image/[^"]+"', '"(image)"', value)
+        images += IMAGE.findall(value)
+        value = IMAGE.sub('"(image)"', value)
         most = LATEST_RESULT_CHARACTERS if result is goal.results[-1] else RESULT_CHARACTERS
         outcome = {"error": result.error} if result.error else {"value": _clipped(value, most)}
         args = _clipped(json.dumps(result.args), RESULT_CHARACTERS)

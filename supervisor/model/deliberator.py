@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from nora.errors import NoraError
+from nora.errors import DiskFull
 from nora.goals import RUNNING, Goal, Move, Status
 from nora.settings.governor import Limits
 from nora.settings.model import ModelSettings
@@ -14,7 +14,7 @@ from supervisor.agenda import Agenda
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision
 from supervisor.dispatch import Dispatch
-from supervisor.executive import Executive, Occasion
+from supervisor.executive import Executive, Occasion, explain
 from supervisor.model import context
 from supervisor.model.proposal import AnswerOp, ModelFault, Proposal
 from supervisor.model.vetting import vet
@@ -22,6 +22,7 @@ from supervisor.questions import MODEL, Questions
 
 AT_ONCE = 4
 FAULTS_IN_A_ROW = 3
+AFTER_INTENT_SECONDS = 0.3  # The reply to the person goes out before any prompt is built.
 
 Think = Callable[[list[Any]], Coroutine[Any, Any, Proposal]]
 
@@ -49,6 +50,7 @@ class Deliberator:
         # By goal. A goal that has asked something is thought about only to find the answer.
         self._tasks: dict[str, asyncio.Task[Proposal]] = {}
         self._setbacks: dict[str, _Setback] = {}
+        self._interrupted: set[str] = set()
 
     def is_thinking(self, goal: Goal) -> bool:
         """Also true while the goal must wait for a free place."""
@@ -56,16 +58,11 @@ class Deliberator:
 
     def interrupt(self) -> None:
         """The person goes first. Each cycle starts again, with what they said in view."""
-        for goal_id, task in list(self._tasks.items()):
-            if task.cancel():
-                del self._tasks[goal_id]
-
-    def forget(self, goal_ids: list[str]) -> None:
-        """A reply that is in, but was made before the person steered its goal, is out of date."""
-        for goal_id in list(self._tasks):
-            goal = self._agenda.goals.get(goal_id)
-            if goal is None or self._agenda.root(goal).id in goal_ids:
-                self._tasks.pop(goal_id).exception()
+        self._interrupted = set(self._tasks)
+        for task in self._tasks.values():
+            if not task.cancel():
+                task.exception()  # A reply that is in already is just as out of date.
+        self._tasks.clear()
 
     def deliberate(self, goal: Goal) -> None:
         if obstacle := self._obstacle():
@@ -87,6 +84,8 @@ class Deliberator:
         return moved
 
     def collect(self, govern: Callable[[Decision, Occasion], None]) -> None:
+        for goal_id in self._tasks.keys() - self._agenda.goals.keys():
+            self._tasks.pop(goal_id).cancel()
         for goal_id in [goal_id for goal_id, task in self._tasks.items() if task.done()]:
             task, goal = self._tasks.pop(goal_id), self._agenda.goals.get(goal_id)
             fault = task.exception()
@@ -100,8 +99,10 @@ class Deliberator:
                     self._setbacks.pop(goal.id, None)
                 except ModelFault as error:
                     self._set_back(goal, error)
-                except NoraError as error:
-                    self._set_back(goal, ModelFault(f"overstepped: {error}"))
+                except DiskFull:
+                    raise
+                except Exception as error:
+                    self._set_back(goal, ModelFault(f"overstepped: {explain(error)}"))
 
     @property
     def _budget(self) -> int:
@@ -119,15 +120,22 @@ class Deliberator:
 
     def _start(self, goal: Goal, thinker: Goal) -> None:
         today = str(date.fromtimestamp(self._beliefs.now))
-        self._agenda.cell.put("notes/model-calls", {today: self._calls_today() + 1})
-        setback = self._setbacks.get(goal.id, _Setback())
-        allowed = context.authority(thinker, self._agenda.root(goal), self._beliefs)
-        messages = context.messages(thinker, self._beliefs, allowed, goal.question, setback.reason)
+        setback, beliefs = self._setbacks.get(goal.id, _Setback()), self._beliefs
+        delay = max(setback.wait, AFTER_INTENT_SECONDS * (goal.id in self._interrupted))
+        self._interrupted.discard(goal.id)
 
         async def think() -> Proposal:
+            """It runs after the cycle has committed, and is charged only if it gets this far."""
             assert self._think
-            await asyncio.sleep(setback.wait)
-            return await self._think(messages)
+            await asyncio.sleep(delay)
+            if goal.id not in self._agenda.goals or self._obstacle():
+                raise ModelFault("is over its daily limit")
+            with beliefs.cell.transaction(synced=False):
+                beliefs.cell.put("notes/model-calls", {today: self._calls_today() + 1})
+            allowed = context.authority(thinker, self._agenda.root(goal), beliefs)
+            return await self._think(
+                context.messages(thinker, beliefs, allowed, goal.question, setback.reason)
+            )
 
         self._tasks[goal.id] = task = asyncio.create_task(think())
         task.add_done_callback(lambda _: self._wake())

@@ -1,12 +1,12 @@
 """One Chat Completions call, with every way that it can fail turned into a ModelFault."""
 
 import asyncio
-import os
 from typing import Any
 
 import openai
 from pydantic import ValidationError
 
+from nora.secrets import secret
 from nora.settings.model import ModelSettings
 from supervisor.model.proposal import ModelFault, Proposal
 
@@ -18,7 +18,7 @@ class Endpoint:
         self._settings = settings
         # OpenAI's key goes to another server only if the owner names it.
         variable = settings.key_variable or ("" if settings.base_url else "OPENAI_API_KEY")
-        key = os.environ.get(variable) or "none"
+        key = (variable and secret(variable)) or "none"
         client = openai.AsyncOpenAI(api_key=key, base_url=settings.base_url, max_retries=0)
         self._completions = client.chat.completions  # Its first use imports for 0.2 s.
 

@@ -5,7 +5,7 @@ import re
 from typing import Any
 
 from nora.bus.wire import Authority
-from nora.goals import Goal
+from nora.goals import Goal, Result
 from nora.language.text import is_question, is_request, plain, words
 from supervisor import decision as decide
 from supervisor.beliefs import Beliefs
@@ -36,6 +36,8 @@ _CLAIMS_STATE = re.compile(
 _TALK = re.compile(
     r"(tell me|explain|define|describe|translate|spell|sing|say|suggest|write a|give me)\b"
 )
+_ENQUIRY = re.compile(r"(tell me|let me know|check|find|look|read|see|show|list|summari[sz]e)\b")
+_HARMLESS = ("display.", "workshop.define")  # They change nothing but Nora.
 
 
 def vet(proposal: Proposal, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Decision:
@@ -44,7 +46,7 @@ def vet(proposal: Proposal, goal: Goal, allowed: Authority, beliefs: Beliefs) ->
     if len(proposal.tools) + len(ops) > MOST_STEPS:
         raise ModelFault(f"took more than {MOST_STEPS} steps at once")
     told = " ".join(line.text for line in proposal.say if line.kind == "inform")[:LONGEST_LINE]
-    decision = Decision(tools=[_tool(call, allowed, beliefs) for call in proposal.tools])
+    decision = Decision(tools=[_tool(call, goal, allowed, beliefs) for call in proposal.tools])
     for op in ops:
         if isinstance(op, AdoptOp) and not goal.results and goal.parent is None:
             decision.goals.append(Revise(done_when=op.done_when[:LONGEST_LINE]))
@@ -70,7 +72,9 @@ def _completion(op: CompleteOp, told: str, goal: Goal, beliefs: Beliefs) -> Deci
         raise ModelFault("called it done with no evidence")
     if not told or _unseen(told, goal, beliefs):
         raise ModelFault("claimed something that no result shows" if told else "gave no answer")
-    return decide.finish(told, findings={"evidence": op.evidence})
+    return decide.finish(
+        told, findings={"evidence": op.evidence, "changed": _changed(goal, beliefs)}
+    )
 
 
 def _is_talk(goal: Goal, beliefs: Beliefs) -> bool:
@@ -91,8 +95,7 @@ def _is_talk(goal: Goal, beliefs: Beliefs) -> bool:
 def _unseen(text: str, goal: Goal, beliefs: Beliefs, failing: bool = False) -> bool:
     """Whether it claims a change with no change made, or a state with nothing looked at."""
     sources = [result.source for result in goal.results if result.error is None]
-    specs = (beliefs.effectors.get(source) for source in sources)
-    changed = any(spec is None or spec.kind != "reads" for spec in specs)
+    changed = _changed(goal, beliefs)
     ordered = not is_question(goal.args.get("request", "")) or failing
     said = [words(part) for part in re.split(r"[.!?] ", text)]
     if any(_CLAIMS_CHANGE.search(part) for part in said) and not changed:
@@ -106,7 +109,25 @@ def _unseen(text: str, goal: Goal, beliefs: Beliefs, failing: bool = False) -> b
     return not sources and any(_CLAIMS_STATE.search(part) for part in said)
 
 
-def _tool(call: ToolCall, allowed: Authority, beliefs: Beliefs) -> Tool:
+def _changed(goal: Goal, beliefs: Beliefs) -> bool:
+    def changed(result: Result) -> bool:
+        if result.source == "goal":
+            return bool((result.value["findings"] or {}).get("changed"))
+        spec = beliefs.effectors.get(result.source)
+        return spec is not None and spec.kind != "reads"
+
+    return any(changed(result) for result in goal.results if result.error is None)
+
+
+def _only_to_know(goal: Goal, beliefs: Beliefs) -> bool:
+    """Then a change can only be the model's own idea, or one planted in what it has read."""
+    while goal.parent:
+        goal = beliefs.goals[goal.parent]
+    said = [goal.args.get("request", ""), *goal.notes]
+    return all(is_question(text) or _ENQUIRY.match(plain(text)) for text in said)
+
+
+def _tool(call: ToolCall, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Tool:
     if (spec := beliefs.effectors.get(call.name)) is None:
         raise ModelFault("called an effector that does not exist")
     try:
@@ -117,7 +138,9 @@ def _tool(call: ToolCall, allowed: Authority, beliefs: Beliefs) -> Tool:
         raise ModelFault("gave arguments that are not a JSON object")
     if objection := allowed.objection(spec, args):
         raise ModelFault(f"overstepped: {objection}")
-    return Tool(name=call.name, args=args, purpose=spec.purpose(args))
+    harmless = spec.kind == "reads" or spec.name.startswith(_HARMLESS)
+    unasked = not harmless and _only_to_know(goal, beliefs)
+    return Tool(name=call.name, args=args, purpose=spec.purpose(args), unasked=unasked)
 
 
 def _sub_goal(op: CreateOp) -> Create:

@@ -15,6 +15,7 @@ from supervisor.skill import Request, Skill
 
 REPORTED_ALOUD = 4
 OFFERED_ALOUD = 5
+NEEDS_THE_PERSON = (Status.SUSPENDED, Status.ASKING)
 NOTHING: dict[Verb, str] = {
     "stop": "There's nothing to stop.",
     "pause": "There's nothing to pause.",
@@ -61,7 +62,7 @@ def overview(_: Request, beliefs: Beliefs) -> Decision:
     "what (was (the|your) question|did you (ask|want to know|want to ask) [me])",
 )
 def stuck(_: Request, beliefs: Beliefs) -> Decision:
-    held = [goal for goal in beliefs.work if goal.status in (Status.SUSPENDED, Status.ASKING)]
+    held = [goal for goal in beliefs.work if goal.status in NEEDS_THE_PERSON]
     return _report(held) if held else say("Nothing is stuck.") + _report(beliefs.work)
 
 
@@ -97,11 +98,10 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
 def progress(request: Request, beliefs: Beliefs) -> Decision | None:
     goals = steering.named(request["work"], beliefs.work)
     if len(goals) == 1:
-        return steering.apply(goals[0], "progress", "", beliefs)
+        return _giving_way(steering.apply(goals[0], "progress", "", beliefs), request["work"])
     if goals or steering.is_vague(request["work"]):
         return _giving_way(_report(goals or beliefs.work))
-    ended = steering.named(request["work"], steering.lately_ended(beliefs))
-    return otherwise(steering.progress(ended[-1])) if ended else None
+    return _how_it_ended(request["work"], beliefs)
 
 
 @skill.hears(f"{STOP} {ALL}", f"forget [about] {ALL}", changes=True)
@@ -133,11 +133,14 @@ def stop_that(_: Request, beliefs: Beliefs) -> Decision:
 )
 def never_mind(request: Request, beliefs: Beliefs) -> Decision:
     """It may only mean "be quiet", so it never ends work from earlier in the talk unasked."""
-    goal = steering.in_focus(beliefs)
-    if goal and beliefs.focus.goal_at >= beliefs.focus.at:
-        return _giving_way(steering.apply(goal, "stop", "", beliefs))
+    goal, focus = steering.in_focus(beliefs), beliefs.focus
+    firm = "stop" in request.intent.text.casefold()
+    if goal and focus.goal_at >= focus.at:
+        just_begun, waits = goal.created >= focus.at, goal.status in NEEDS_THE_PERSON
+        if just_begun or waits or (firm and not steering.is_standing(goal, beliefs)):
+            return _giving_way(steering.apply(goal, "stop", "", beliefs))
     busy = [goal for goal in beliefs.work if not steering.is_standing(goal, beliefs)]
-    if busy and "stop" in request.intent.text.casefold():
+    if busy and firm:
         return _giving_way(_which("stop", busy))
     return otherwise("Okay.")
 
@@ -220,13 +223,16 @@ def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | N
         return _steer_unnamed(verb, beliefs) if steering.is_work(description) else None
     goals = steering.named(description, beliefs.work)
     fitting = [goal for goal in goals if goal in steering.candidates(verb, beliefs)] or goals
-    if len(fitting) == 1:
-        return steering.apply(fitting[0], verb, "", beliefs)
-    if fitting and description.startswith(("all ", "both ", "every ")):
-        return _steer_all(verb, fitting, beliefs)
+    if len(fitting) > 1 and not description.startswith(("all ", "both ", "every ")):
+        return _giving_way(_which(verb, fitting), description)
     if fitting:
-        return _which(verb, fitting)
-    if ended := steering.named(description, steering.lately_ended(beliefs)):
+        return _giving_way(_steer_all(verb, fitting, beliefs), description)
+    return _how_it_ended(description, beliefs)
+
+
+def _how_it_ended(description: str, beliefs: Beliefs) -> Decision | None:
+    jobs = [goal for goal in steering.lately_ended(beliefs) if steering.is_work(goal.title)]
+    if ended := steering.named(description, jobs):
         return otherwise(steering.progress(ended[-1]))
     return otherwise("I'm not working on that.") if steering.is_work(description) else None
 
@@ -280,5 +286,6 @@ def _report(goals: list[Goal]) -> Decision:
     return say(" ".join(lines)) + focus
 
 
-def _giving_way(decision: Decision) -> Decision:
-    return decision.model_copy(update={"last_resort": True})
+def _giving_way(decision: Decision, description: str = "") -> Decision:
+    """ "Stop the garage door" may be about the door, even while a goal is watching it."""
+    return decision.model_copy(update={"last_resort": not steering.is_work(description)})
