@@ -1,0 +1,153 @@
+"""Whether hosts are up, and where they are."""
+
+from typing import Any
+
+from nora.goals import Goal
+from nora.language.phrasing import count, listing, sentence, the
+from supervisor.beliefs import Beliefs
+from supervisor.decision import Decision, begin, fail, finish, say
+from supervisor.skill import Request, Skill
+
+HOW_TO_ADD = "To add hosts, list each name and address in hosts.csv in my home folder."
+STATE = (
+    "(up|down|online|offline|alive|dead|reachable|unreachable|responding|answering|running|working"
+    "|awake|ok|there|connected|available|up and running|up or down|on the network|back [(up|online)])"
+)
+IS_STATE = f"[(still|even|really)] {STATE} [(yet|again|today)]"
+
+skill = Skill(
+    offer=lambda beliefs: "check hosts on the network" if beliefs.names("host") else "",
+    names={"host": HOW_TO_ADD},
+)
+
+
+def either(*sentences: str) -> list[str]:
+    """Each sentence for a listed host, and for an address."""
+    return [s.replace("{host}", slot) for slot in ("{host}", "{address}") for s in sentences]
+
+
+def host_of(request: Request) -> str:
+    return str(request.get("host") or request["address"])
+
+
+def verdict_on(status: dict[str, Any]) -> str:
+    name, detail = the(status["name"]), status["detail"]
+    wording = {
+        "up": f"{name} is up",
+        "down": f"{name} is down: {detail}",
+        "port closed": f"{name} is down: the machine answers, but {detail}",
+        "unresolved": f"I can't reach {name}: {detail}",
+    }.get(status["verdict"], f"I can't reach {name}, but {detail}, so its state is unknown")
+    return wording + "." if wording.startswith(status["name"]) else sentence(wording)
+
+
+def skipped_rows(beliefs: Beliefs, surface: str) -> str:
+    """The first fault in the owner's file. The log has them all, with the whole path."""
+    problems = beliefs.world(f"{surface}/problems", [])
+    if not problems:
+        return ""
+    place, _, cause = problems[0].partition(": ")
+    more = f", and {count(len(problems) - 1, 'more line')} like it" if problems[1:] else ""
+    return f" There is a problem in {place.rpartition('/')[2]}: {cause}{more}."
+
+
+@skill.hears(
+    *either(
+        f"is {{host}} {IS_STATE}",
+        f"<whether> {{host}} is {IS_STATE}",
+        "(ping|check [on]|test|try pinging) {host} [again]",
+        "(reach|get to|get through to) {host}",
+        "(has|did) {host} (gone|go|come|came) (down|offline|back [(up|online)]) [(yet|again)]",
+        "(<give>|check) [the] status (of|on|for) {host}",
+        "does {host} (respond|answer) [to [a] ping[s]]",
+    ),
+    "is {host} [still] on",
+    "how is {host} [doing]",
+    like=[
+        "is the {host} up",
+        "is the {host} reachable",
+        "has the {host} gone offline",
+        "is the {host} responding on the network",
+    ],
+)
+def is_up(request: Request, _: Beliefs) -> Decision:
+    host = host_of(request)
+    return begin(pinging, f"Check {the(host)}", "it is known to be up or down", host=host)
+
+
+@skill.reports("network.ping")
+def pinging(status: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
+    return (fail if status["ok"] is None else lambda text: finish(text, status))(verdict_on(status))
+
+
+_HOSTS = "(hosts|servers|machines|computers|network devices)"
+
+
+@skill.hears(
+    f"(check|ping|test) [on] [all [of]] [<the>] {_HOSTS} [again]",
+    "(check|ping) (everything on <the> network|every (host|server|machine))",
+    f"are [(all|any) [of]] [<the>] {_HOSTS} [all] {IS_STATE}",
+    f"(which|what|how many) [of <the>] {_HOSTS} (are|is) {IS_STATE}",
+    "is (anything|everything) (up|down|online|offline) [on <the> network]",
+    like=["check all the servers", "are any of the hosts down"],
+)
+def check_hosts(_: Request, beliefs: Beliefs) -> Decision:
+    if not beliefs.names("host"):
+        return say(f"I have no hosts yet. {HOW_TO_ADD}{skipped_rows(beliefs, 'network')}")
+    return begin(checking_hosts, "Check the hosts", "each host is known to be up or down")
+
+
+@skill.reports("network.check")
+def checking_hosts(found: list[dict[str, Any]], _: Goal, beliefs: Beliefs) -> Decision:
+    return finish(hosts_summary(found) + skipped_rows(beliefs, "network"), found)
+
+
+def hosts_summary(found: list[dict[str, Any]]) -> str:
+    if len(found) == 1:
+        return verdict_on(found[0])
+    up = sum(status["ok"] is True for status in found)
+    if up == len(found):
+        return f"All {up} hosts are up."
+    down = [the(status["name"]) for status in found if status["ok"] is False]
+    parts = [f"{up} of {len(found)} hosts {'is' if up == 1 else 'are'} up."] if up or down else []
+    if down:
+        parts.append(sentence(f"{listing(down)} {'are' if down[1:] else 'is'} down"))
+    return " ".join([*parts, *own_faults(found, "host")])
+
+
+def own_faults(found: list[dict[str, Any]], noun: str) -> list[str]:
+    """One sentence for each fault of Nora's own, however many checks it spoilt."""
+    causes: dict[str, list[str]] = {}
+    for status in found:
+        if status["ok"] is None:
+            causes.setdefault(status["detail"], []).append(status["name"])
+    return [
+        f"I can't tell about {count(len(names), noun) if names[1:] else the(names[0])}: "
+        f"{cause.replace(' its ', ' their ') if names[1:] else cause}."
+        for cause, names in causes.items()
+    ]
+
+
+@skill.hears(
+    *either(
+        "<give> [the] (ip [address]|[network] address) (of|for) {host}",
+        "(what|which) (ip [address]|address) (is|does|has) {host} [(on|at|have|use|using|got)]",
+    ),
+    "<give> {host} (ip [address]|address)",
+    "(resolve|look up) {address}",
+    "where is {host} on <the> network",
+    like=["what is the ip address of the {host}"],
+)
+def where_is(request: Request, beliefs: Beliefs) -> Decision:
+    host = host_of(request)
+    listed = beliefs.world("network/hosts", {}).get(host, "")
+    if listed and not listed.strip("0123456789.:"):
+        return say(sentence(f"{the(host)} is at {listed}"))
+    return begin(locating, f"Look up {the(host)}", "its address is known", host=host)
+
+
+@skill.reports("network.address")
+def locating(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
+    name, address, ip = found["name"], found["address"], found["ips"][0]
+    place = ip if address == name else address if ip in address else f"{address}, which is {ip}"
+    return finish(sentence(f"{the(name)} is at {place}"), found)

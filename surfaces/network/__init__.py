@@ -1,0 +1,1 @@
+"""Hosts, the way out to the internet, and the local subnet."""

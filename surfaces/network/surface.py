@@ -1,0 +1,105 @@
+"""The network surface."""
+
+import asyncio
+import time
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from nora.bus.invocation import Invocation
+from nora.cell import Cell
+from nora.listed import Listed
+from nora.settings import Settings
+from nora.settings.network import NetworkSettings
+from nora.surface import HostName, Surface, reads
+from surfaces.network.hosts import Address, find_host, read_hosts
+from surfaces.network.ledger import Ledger, Status, Until
+from surfaces.network.reach import Finding, reach, resolve
+
+HOSTS_AT_ONCE = 48  # A silent host holds a dozen sockets, and a process may open 1,024.
+
+Port = Annotated[int, Field(ge=1, le=65535)]
+
+
+def host_status(name: str, address: Address, finding: Finding) -> Status:
+    ok = {"up": True, "unknown": None}.get(finding.verdict, False)
+    return {"name": name, "address": str(address), "ok": ok, **finding._asdict()}
+
+
+class NetworkSurface(Surface):
+    name = "network"
+
+    def __init__(self, settings: Settings, cell: Cell) -> None:
+        super().__init__(settings, cell)
+        self._options = options = settings.of(NetworkSettings)
+        self._hosts = Listed(options.hosts, self.home.root / "hosts.csv", read_hosts, self._publish)
+        self._ledger = Ledger(self)
+        self._room = asyncio.Semaphore(HOSTS_AT_ONCE)
+
+    async def start(self) -> None:
+        self._hosts.start()
+
+    async def stop(self) -> None:
+        self._hosts.stop()
+
+    @reads(timeout=45)
+    async def ping(self, host: HostName) -> Status:
+        """Find out whether a host is up. Give a listed name or an address.
+
+        `ok` is null when a fault of Nora's own, such as her link, hides the answer.
+        """
+        return self._record(await self._look(host))
+
+    @reads(timeout=None)
+    async def check(self, call: Invocation) -> list[Status]:
+        """Ping every listed host."""
+        waiting = dict.fromkeys(names := list(self._hosts.rows))
+
+        async def one(name: str) -> Status:
+            async with self._room:
+                status = self._record(await self._look(name))
+            del waiting[name]
+            call.progress(len(names) - len(waiting), len(names), list(waiting))
+            return status
+
+        found = await asyncio.gather(*map(one, names))
+        self.believe("checked", time.time())
+        return found
+
+    @reads()
+    async def address(self, host: HostName) -> dict[str, Any]:
+        """Give a host's address as it is listed, and the IP addresses that it resolves to."""
+        name, address = find_host(host, self._hosts)
+        return {"name": name, "address": str(address), "ips": await resolve(address.host)}
+
+    @reads(timeout=45)
+    async def port(self, host: HostName, port: Port) -> dict[str, Any]:
+        """Find out whether a TCP port is open on a host."""
+        name, address = find_host(host, self._hosts)
+        found = await reach(Address(address.host, port), self._options.timeout)
+        ok = host_status(name, address, found)["ok"]
+        state = {"up": "open", "port closed": "closed"}.get(found.verdict, found.verdict)
+        return {"name": name, "port": port, "open": ok, "state": state, "detail": found.detail}
+
+    @reads(endless=True)
+    async def watch(self, call: Invocation, host: HostName, until: Until = "up") -> Status:
+        """Wait until a host is steadily up, or down, or changes; or report changes until stopped."""
+        every = self._options.watch_every
+        return await self._ledger.watch(lambda: self._look(host), until, every, call)
+
+    async def _look(self, host: str) -> Status:
+        name, address = find_host(host, self._hosts)
+        return host_status(name, address, await reach(address, self._options.timeout))
+
+    def _record(self, status: Status) -> Status:
+        """Addresses that were only mentioned are not kept, or they would pile up."""
+        return self._ledger.record(status) if status["name"] in self._hosts.rows else status
+
+    def _publish(self) -> None:
+        hosts = {name: str(address) for name, address in self._hosts.rows.items()}
+        before = self.belief("hosts", {})
+        with self.cell.transaction():
+            self._ledger.keep({name for name in hosts if hosts[name] == before.get(name)})
+            self.describe("hosts", hosts)
+            self.describe("problems", self._hosts.problems)
+            self.offer_names(host={name: name for name in hosts})
