@@ -41,6 +41,13 @@ def verdict_on(status: dict[str, Any]) -> str:
     return wording + "." if wording.startswith(status["name"]) else sentence(wording)
 
 
+def conclude(outcome: str, found: list[dict[str, Any]]) -> Decision:
+    """A check that found something dead is done. One that could see nothing has failed."""
+    if found and all(status["ok"] is None for status in found):
+        return fail(outcome)
+    return finish(outcome, {"results": found, "trouble": not all(status["ok"] for status in found)})
+
+
 def skipped_rows(beliefs: Beliefs, surface: str) -> str:
     """The first fault in the owner's file. The log has them all, with the whole path."""
     problems = beliefs.world(f"{surface}/problems", [])
@@ -77,7 +84,7 @@ def is_up(request: Request, _: Beliefs) -> Decision:
 
 @skill.reports("network.ping")
 def pinging(status: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
-    return (fail if status["ok"] is None else lambda text: finish(text, status))(verdict_on(status))
+    return conclude(verdict_on(status), [status])
 
 
 _HOSTS = "(hosts|servers|machines|computers|network devices)"
@@ -99,7 +106,7 @@ def check_hosts(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.reports("network.check")
 def checking_hosts(found: list[dict[str, Any]], _: Goal, beliefs: Beliefs) -> Decision:
-    return finish(hosts_summary(found) + skipped_rows(beliefs, "network"), found)
+    return conclude(hosts_summary(found) + skipped_rows(beliefs, "network"), found)
 
 
 def hosts_summary(found: list[dict[str, Any]]) -> str:

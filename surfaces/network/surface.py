@@ -23,7 +23,8 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 def host_status(name: str, address: Address, finding: Finding) -> Status:
     ok = {"up": True, "unknown": None}.get(finding.verdict, False)
-    return {"name": name, "address": str(address), "ok": ok, **finding._asdict()}
+    status = {True: "online", False: "offline", None: "unknown"}[ok]
+    return {"name": name, "status": status, "address": str(address), "ok": ok, **finding._asdict()}
 
 
 class NetworkSurface(Surface):

@@ -1,0 +1,97 @@
+"""Receiving a little of a stream. It stays compressed, so that many can be held at once."""
+
+import asyncio
+import statistics
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any, Self
+
+import av
+
+FLOW_SECONDS = 0.5  # A recorder can replay a few frames of a dead camera, but all at once.
+KEYFRAMES_APART_SECONDS = 1.5
+OPENING_PACKETS = 6
+_OPTIONS = {
+    "rtsp_flags": "prefer_tcp",
+    "allowed_media_types": "video",
+    "user_agent": "Nora",
+    "tls_verify": "0",
+    "protocol_whitelist": "rtsp,rtsps,rtp,udp,tcp,tls,http,https,rtmp,crypto",
+    "probesize": "32",
+    "analyzeduration": "1",
+    "fpsprobesize": "0",
+}
+
+
+class Capture:
+    """The library blocks, so each capture has a thread. The rest is used from the event loop."""
+
+    def __init__(self, url: str, seconds: float) -> None:
+        self.codec, self.extradata = "", b""
+        self.opening: list[bytes] = []  # The first keyframe, and the packets just after it.
+        self.later_keyframe = b""
+        self.packets, self.flowing, self.ended = 0, False, False
+        self.first_at = self.last_at = 0.0
+        self._moments: list[float] = []
+        self._url, self._seconds, self._ends = url, seconds, time.monotonic() + seconds
+        self._loop, self._news, self._wanted = asyncio.get_running_loop(), asyncio.Event(), True
+
+    def __enter__(self) -> Self:
+        threading.Thread(target=self._receive, daemon=True).start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._wanted = False
+
+    async def until(self, enough: Callable[[], object]) -> None:
+        """Or until the stream ends, or the time is up."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(self._ends):
+                while not (enough() or self.ended):
+                    await self._news.wait()
+                    self._news.clear()
+
+    @property
+    def fps(self) -> float | None:
+        gaps = [later - earlier for earlier, later in pairwise(sorted(set(self._moments)))]
+        return round(1 / statistics.median(gaps), 1) if gaps else None
+
+    def _receive(self) -> None:
+        # Its errors quote the URL, and all mean the same here: no more will come.
+        with (
+            suppress(av.FFmpegError, OSError, ValueError),
+            av.open(self._url, container_options=_OPTIONS, timeout=self._seconds) as container,
+        ):
+            for stream in container.streams.video[:1]:
+                if decoder := stream.codec_context:
+                    self.codec, self.extradata = decoder.name, decoder.extradata or b""
+                    self._read(container.demux(stream), timed="jpeg" not in container.format.name)
+        self.ended = True
+        self._tell()
+
+    def _read(self, packets: Any, timed: bool) -> None:
+        for packet in packets:
+            now = time.monotonic()
+            if not self._wanted:
+                return
+            self.packets += bool(packet.size)
+            if not packet.size or not (self.opening or packet.is_keyframe):
+                continue
+            self.first_at, self.last_at = self.first_at or now, now
+            if len(self._moments) < 50 and not (timed and packet.pts is None):
+                self._moments.append(float(packet.pts * packet.time_base) if timed else now)
+            before = bool(self.opening), self.flowing, bool(self.later_keyframe)
+            if len(self.opening) < OPENING_PACKETS:
+                self.opening.append(bytes(packet))
+            if packet.is_keyframe and now - self.first_at >= KEYFRAMES_APART_SECONDS:
+                self.later_keyframe = bytes(packet)
+            self.flowing = now - self.first_at >= FLOW_SECONDS
+            if before != (True, self.flowing, bool(self.later_keyframe)):
+                self._tell()
+
+    def _tell(self) -> None:
+        with suppress(RuntimeError):  # The loop has closed.
+            self._loop.call_soon_threadsafe(self._news.set)

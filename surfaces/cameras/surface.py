@@ -1,0 +1,188 @@
+"""The cameras surface."""
+
+import time
+from collections.abc import Sequence
+from functools import partial
+from typing import Any
+
+from nora.bus.invocation import Invocation
+from nora.cell import Cell
+from nora.errors import BadInput, NoraError
+from nora.listed import Listed
+from nora.settings import Settings
+from nora.settings.cameras import CamerasSettings
+from nora.settings.network import NetworkSettings
+from nora.surface import Surface, reads
+from surfaces.cameras.camera import Camera, spoken_names
+from surfaces.cameras.inventory import read_inventory
+from surfaces.cameras.prober import Prober
+from surfaces.cameras.round import Target, run_round
+from surfaces.network.hosts import Address, listed_name, read_hosts
+from surfaces.network.ledger import Ledger, Status, Until
+from surfaces.network.reach import reach
+from surfaces.network.surface import host_status
+
+LOCK_OUT_SECONDS = 30 * 60  # How long makers count refused logins.
+OFFLINE = ("unresolved", "silent", "port closed", "hangs")  # With other faults it does answer.
+_UNSEEN = dict.fromkeys(("codec", "width", "height", "fps"))
+_KEPT = ("status", "history", "snapshot", "model", "refused")
+
+
+class CamerasSurface(Surface):
+    name = "cameras"
+
+    def __init__(self, settings: Settings, cell: Cell) -> None:
+        super().__init__(settings, cell)
+        options, self._network = settings.of(CamerasSettings), settings.of(NetworkSettings)
+        default = self.home.root / "cameras.csv"
+        self._inventory = Listed(options.inventory, default, read_inventory, self._publish)
+        self._ledger, self._prober = Ledger(self), Prober(options.timeout)
+        if not options.probe:
+            self.effectors = {"list": self.effectors["list"]}
+
+    async def start(self) -> None:
+        self._inventory.start()
+
+    async def stop(self) -> None:
+        self._inventory.stop()
+        self._prober.stop()
+
+    @reads(timeout=None)
+    async def check(
+        self,
+        call: Invocation,
+        cameras: list[str] | None = None,
+        skip: list[str] | None = None,
+        hosts: list[str] | None = None,
+        retry_login: bool = False,
+    ) -> list[Status]:
+        """Diagnose every camera, or those named, down to a decoded frame.
+
+        `hosts` adds listed hosts to the same report. A password that was refused in the last half
+        hour is not sent again, unless the inventory has changed or `retry_login` is set.
+        """
+        for name in (*(cameras or ()), *(skip or ())):
+            self._camera(name)
+        addresses: dict[str, Address] = {}
+        known = dict(self._inventory.rows)
+
+        def wanted() -> list[Target]:
+            rows, args = self._inventory.rows, call.args
+            known.update(rows)
+            if set(args["hosts"] or ()) - set(addresses):
+                addresses.update(self._addresses(args["hosts"]))
+            chosen = rows if args["cameras"] is None else _among(args["cameras"], rows)
+            skipped = _among(args["skip"] or (), rows)
+            names = [("camera", name) for name in chosen if name not in skipped]
+            return names + [("host", name) for name in args["hosts"] or ()]
+
+        async def look(target: Target) -> Status:
+            kind, name = target
+            if kind == "camera":
+                return await self._look(known[name], 0 if retry_login else LOCK_OUT_SECONDS)
+            address = addresses[name]
+            return host_status(name, address, await reach(address, self._network.timeout))
+
+        found = await run_round(call, wanted, look, partial(self._save, call), self._saved(call))
+        if len(found) > 1:
+            self.believe("checked", time.time())
+        return found
+
+    @reads(timeout=None)
+    async def snapshot(self, camera: str) -> dict[str, Any]:
+        """Take one picture from a camera. `image` is a JPEG as a data URL."""
+        source = self._camera(camera)
+        found = await self._probe(source, LOCK_OUT_SECONDS, snapshot=True)
+        if "image" not in found:
+            raise NoraError(found["detail"])
+        picture = {"name": source.name} | {key: found[key] for key in ("image", "width", "height")}
+        self.believe(f"snapshot/{source.name}", picture)
+        return picture
+
+    @reads(endless=True)
+    async def watch(self, call: Invocation, camera: str, until: Until = "up") -> Status:
+        """Wait until a camera steadily works, fails or changes; or report changes until stopped."""
+
+        async def look() -> Status:
+            return await self._look(self._camera(camera), hold=float("inf"))
+
+        return await self._ledger.watch(look, until, self._network.watch_every, call)
+
+    def _camera(self, wanted: str) -> Camera:
+        rows = self._inventory.rows
+        if (name := listed_name(wanted, rows)) is None:
+            raise BadInput(f"There is no camera called {wanted[:100]}")
+        return rows[name]
+
+    def _addresses(self, names: Sequence[str]) -> dict[str, Address]:
+        path = self.settings.file(self._network.hosts, "hosts.csv")
+        rows = read_hosts(path).rows if path else {}
+        try:
+            return {name: rows[listed_name(name, rows) or name] for name in names}
+        except KeyError as missing:
+            raise BadInput(f"There is no host called {missing.args[0][:100]}") from None
+
+    def _login_held(self, camera: Camera, hold: float) -> bool:
+        refusal = self.belief(f"refused/{camera.name}")
+        unchanged = refusal and refusal["inventory"] == self._inventory.edited_at
+        return bool(hold and unchanged and time.time() - refusal["at"] < hold)
+
+    def _note_login(self, camera: Camera, refused: bool) -> None:
+        key = f"refused/{camera.name}"
+        if refused:
+            self.believe(key, {"at": time.time(), "inventory": self._inventory.edited_at})
+        elif self.belief(key):
+            self.cell.delete(f"world/{self.name}/{key}")
+
+    async def _probe(self, camera: Camera, hold: float, snapshot: bool = False) -> dict[str, Any]:
+        found = await self._prober.probe(camera, not self._login_held(camera, hold), snapshot)
+        if found.pop("held", False):
+            found["detail"] = "it refused the password earlier, so I haven't sent it again"
+        elif found["verdict"] in ("wrong password", "healthy", "black", "frozen", "no frames"):
+            self._note_login(camera, refused=found["verdict"] == "wrong password")
+        return found
+
+    async def _look(self, camera: Camera, hold: float) -> Status:
+        found = await self._probe(camera, hold)
+        ok = {"healthy": True, "unknown": None}.get(found["verdict"], False)
+        model = camera.model or self.belief(f"model/{camera.name}", "")
+        state = "offline" if found["verdict"] in OFFLINE else "faulty"
+        status = {True: "online", None: "unknown"}.get(ok, state)
+        known = {"name": camera.name, "status": status, "model": model, "ok": ok}
+        return known | {"verdict": found["verdict"], "detail": found["detail"]} | _UNSEEN | found
+
+    def _save(self, call: Invocation, found: dict[Target, Status]) -> dict[Target, Status]:
+        """Each result goes in with the call that made it, so that a restart can go on from here."""
+        with self.cell.transaction(synced=False):
+            for (kind, name), status in found.items():
+                if kind == "camera":
+                    found[kind, name] = self._ledger.record(status)
+                    self.cell.put(f"journal/{self.name}/checked/{name}", {"by": call.call.id})
+        return found
+
+    def _saved(self, call: Invocation) -> dict[Target, Status]:
+        prefix = f"journal/{self.name}/checked/"
+        marks = (item for item in self.cell.items(prefix) if item.value["by"] == call.call.id)
+        names = (item.key.removeprefix(prefix) for item in marks)
+        return {("camera", n): status for n in names if (status := self.belief(f"status/{n}"))}
+
+    def _publish(self) -> None:
+        listed = {name: camera.public() for name, camera in self._inventory.rows.items()}
+        before = self.belief("inventory", {})
+        unmoved = {
+            name for name in listed if listed[name]["url"] == before.get(name, {}).get("url")
+        }
+        with self.cell.transaction():
+            self._ledger.keep(unmoved, _KEPT)
+            self.describe("inventory", listed)
+            self.describe("problems", self._inventory.problems)
+            self.offer_names(camera=spoken_names(listed))
+
+    @reads()
+    async def list(self) -> Sequence[dict[str, Any]]:
+        """List the cameras in the inventory, with the model, host and port of each."""
+        return [camera.public() for camera in self._inventory.rows.values()]
+
+
+def _among(names: Sequence[str], rows: dict[str, Camera]) -> dict[str, None]:
+    return dict.fromkeys(filter(None, (listed_name(name, rows) for name in names)))
