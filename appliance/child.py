@@ -1,53 +1,65 @@
 """One process that the launcher keeps running."""
 
 import ctypes
+import math
 import os
 import signal
 import subprocess
 import time
-from dataclasses import dataclass, field
-from pathlib import Path
+from contextlib import suppress
 
 PR_SET_PDEATHSIG = 1
 STEADY_AFTER_SECONDS = 5
 LONGEST_WAIT_SECONDS = 5
 STOP_WITHIN_SECONDS = 3
+WATCHDOG_SECONDS = 30
 
 
-@dataclass
 class Child:
-    name: str
-    command: list[str]
-    environment: dict[str, str] = field(default_factory=dict)
-    folder: Path | None = None
-    process: subprocess.Popen[bytes] | None = None
-    start_at: float = 0
-    _wait: float = 0
+    def __init__(self, name: str, command: list[str], environment: dict[str, str]) -> None:
+        self.name, self._command, self._environment = name, command, environment
+        self.process: subprocess.Popen[bytes] | None = None
+        self.start_at, self.hung_at = 0.0, math.inf
+        self._wait = 0.0
 
     def start(self) -> None:
         prctl = ctypes.CDLL(None).prctl
         self.start_at = time.monotonic()
         self.process = subprocess.Popen(
-            self.command,
+            self._command,
             stdin=subprocess.PIPE,
             bufsize=0,
-            cwd=self.folder,
-            env=os.environ | self.environment,
+            env=os.environ | self._environment,
             # No orphan may hold the microphone after the launcher is killed.
             preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
         )
 
-    def exit_status(self) -> int | None:
-        """Once it has exited, `start_at` is when to start it again: later if it keeps failing."""
-        if self.process is None or (status := self.process.poll()) is None:
-            return None
-        assert self.process.stdin
+    def feed(self) -> None:
+        self.hung_at = time.monotonic() + WATCHDOG_SECONDS
+
+    def tell(self, line: str) -> None:
+        if self.process and self.process.stdin:
+            with suppress(BrokenPipeError):
+                self.process.stdin.write(line.encode())
+
+    def has_exited(self) -> bool:
+        return self.process is not None and self.process.poll() is not None
+
+    def reap(self) -> int:
+        """Its exit status. `start_at` is then when to start it again: later if it keeps failing."""
+        assert self.process and self.process.stdin
         self.process.stdin.close()
-        now, self.process = time.monotonic(), None
-        steady = status == -signal.SIGKILL or now - self.start_at > STEADY_AFTER_SECONDS
+        status, now = self.process.wait(), time.monotonic()
+        meant = status in (-signal.SIGKILL, -signal.SIGTERM, os.EX_TEMPFAIL)
+        steady = meant or now - self.start_at > STEADY_AFTER_SECONDS
         self._wait = 0 if steady else min(LONGEST_WAIT_SECONDS, self._wait * 2 + 0.25)
-        self.start_at = now + self._wait
+        self.process, self.start_at, self.hung_at = None, now + self._wait, math.inf
         return status
+
+    def kill(self) -> None:
+        self.hung_at = math.inf
+        if self.process:
+            self.process.kill()
 
     def stop(self) -> None:
         if self.process is None:

@@ -7,13 +7,15 @@ import signal
 import sys
 
 from appliance import commands
-from nora.errors import NoraError
+from nora.errors import NoraError, missing_package
 from nora.redaction import redact
 
 
 def command_names() -> list[str]:
     files = os.listdir(commands.__path__[0])  # noqa: PTH208 (pkgutil costs 10 ms)
-    return sorted(name[:-3].replace("_", "-") for name in files if name[0] != "_")
+    return sorted(
+        name[:-3].replace("_", "-") for name in files if name[0].isalpha() and name.endswith(".py")
+    )
 
 
 def parser_for(names: list[str]) -> argparse.ArgumentParser:
@@ -22,7 +24,12 @@ def parser_for(names: list[str]) -> argparse.ArgumentParser:
     )
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
     for name in names:
-        module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        try:
+            module = importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}")
+        except ModuleNotFoundError:
+            if len(names) == 1:
+                raise
+            continue  # A paired machine has no speech packages.
         summary = (module.__doc__ or "").partition("\n")[0]
         subparser = subparsers.add_parser(
             name,
@@ -38,8 +45,8 @@ def parser_for(names: list[str]) -> argparse.ArgumentParser:
 
 def main() -> None:
     names = command_names()
-    args = parser_for([name for name in names if name in sys.argv[1:2]] or names).parse_args()
     try:
+        args = parser_for([name for name in names if name in sys.argv[1:2]] or names).parse_args()
         status = args.run(args)
         sys.stdout.flush()
     except NoraError as error:
@@ -48,4 +55,8 @@ def main() -> None:
         status = 128 + signal.SIGINT
     except BrokenPipeError:
         os._exit(128 + signal.SIGPIPE)
+    except OSError as error:
+        status = f"nora: {f'{error.filename}: ' if error.filename else ''}{error.strerror or error}"
+    except ModuleNotFoundError as error:
+        status = f"nora: {missing_package(error)}"
     sys.exit(status)

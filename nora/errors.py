@@ -26,3 +26,14 @@ class DiskFull(NoraError):
 
     def __init__(self) -> None:
         super().__init__("My disk is full, so I couldn't save that.")
+
+
+class CellGone(NoraError):
+    """The cell's file was found damaged, or was replaced. Running processes start again."""
+
+
+def missing_package(error: ModuleNotFoundError) -> str:
+    return (
+        f"The Python package {error.name} is not installed. This needs the whole of Nora:"
+        " run scripts/setup, or `pip install .`, in its folder"
+    )

@@ -1,6 +1,7 @@
 """Where Nora keeps things."""
 
 import os
+import weakref
 from functools import cached_property
 from pathlib import Path
 
@@ -32,8 +33,28 @@ class Home:
         except OSError as error:
             raise BadInput(f"{self.root}: cannot be Nora's home: {error.strerror}") from None
 
-    def credential(self, member: str) -> Path:
-        return self.run / f"{member}.secret"
+    def write(self, path: Path, text: str) -> None:
+        """Replace one of the home's files in one step. Only its owner can read it."""
+        try:
+            if path.exists() and path.read_bytes() == text.encode():
+                return  # So that Nora can start on a full disk.
+            draft = path.with_name(f"{path.name}.new")
+            draft.touch(0o600)
+            with draft.open("wb") as opened:
+                opened.write(text.encode())
+                opened.flush()
+                os.fsync(opened)
+            draft.replace(path)
+        except OSError as error:
+            raise BadInput(f"{path}: {error.strerror}") from None
+
+    def sync(self) -> None:
+        """Make renames in the home outlast a power cut."""
+        folder = os.open(self.root, os.O_DIRECTORY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
 
     def socket(self, name: str) -> str:
         """A socket's address, short enough for Linux however deep the home is."""
@@ -41,4 +62,6 @@ class Home:
 
     @cached_property
     def _run_descriptor(self) -> int:
-        return os.open(self.run, os.O_PATH)
+        descriptor = os.open(self.run, os.O_PATH)
+        weakref.finalize(self, os.close, descriptor).atexit = False
+        return descriptor

@@ -14,7 +14,10 @@ VIEWER = "viewer"  # The same, able to ask but not to change.
 VOICE = "voice"
 SUPERVISOR = "supervisor"
 CORE = (OWNER, VIEWER, VOICE, SUPERVISOR)
-DISPLAY, HOME, WORKSHOP = "display", "home", "workshop"
+DATA, DISPLAY, HOME, WORKSHOP = "data", "display", "home", "workshop"
+GATEWAY = "gateway"  # Serves the cell to paired machines, each under its own name.
+RESERVED = (*CORE, GATEWAY)
+KEEPERS = (OWNER, SUPERVISOR, DATA)  # They may remove history.
 ITSELF, ANYONE = "<itself>", "<anyone>"
 
 GRANT_SECONDS = 60
@@ -35,7 +38,8 @@ POLICY = (
     Rule("grant", [VOICE], [OWNER, VOICE, SUPERVISOR]),
     Rule("secret/voice/#", [VOICE], [VOICE]),
     Rule("say", [SUPERVISOR], [OWNER, VOICE]),
-    Rule("receipts", [SUPERVISOR], [OWNER, VOICE]),
+    Rule("receipts", [SUPERVISOR], [OWNER, VOICE, DATA]),
+    Rule("cells/+", [SUPERVISOR], []),
     Rule("grammar", [SUPERVISOR], [VOICE, SUPERVISOR]),
     Rule("goals/#", [SUPERVISOR], _WATCHERS),
     Rule("notes/#", [SUPERVISOR], _WATCHERS),
@@ -66,7 +70,7 @@ def _grants(member: str, side: str, any_surface: Collection[str]) -> Iterator[st
         if member in holders or ANYONE in holders:
             named = any_surface if "{surface}" in rule.name else [""]
             yield from (rule.name.format(surface=surface) for surface in named)
-        elif ITSELF in holders and member not in CORE:
+        elif ITSELF in holders and member not in RESERVED:
             yield rule.name.format(surface=member)
 
 
@@ -84,17 +88,21 @@ def may_read(member: str, name: str) -> bool:
     return bool(_pattern(member, "readers").fullmatch(name))
 
 
-def broker_acl(surfaces: Collection[str]) -> str:
+def broker_acl(surfaces: Collection[str], paired: Collection[str] = ()) -> str:
     """Mosquitto's ACL file. A call's topic ends in its caller's name, so the broker proves it."""
-    lines = []
+    lines = [f"user {GATEWAY}", "topic read nora/cell/+", f"topic write nora/reply/+/{GATEWAY}"]
     for member in (*CORE, *surfaces):
         lines += [
             f"user {member}",
             "topic read nora/surface/+",
             f"topic read nora/reply/{member}/+",
+            f"topic write nora/left/{member}",
         ]
+        if member in paired:
+            lines.append(f"topic write nora/cell/{member}")
         if member == VOICE or member not in CORE:
             lines += [f"topic write nora/surface/{member}", f"topic write nora/reply/+/{member}"]
+            lines.append("topic read nora/left/+")
         for side, access, caller in (("writers", "write", member), ("readers", "read", "+")):
             calls = {name for name in _grants(member, side, surfaces) if name.startswith("call/")}
             lines += [f"topic {access} nora/{name}/{caller}" for name in sorted(calls)]

@@ -3,8 +3,12 @@
 import math
 import os
 import socket
+import sys
 import time
 from contextlib import suppress
+
+LAUNCHED = "NORA_LAUNCHED"
+MAX_NOTICE_CHARACTERS = 4_000
 
 _pulses: dict[str, "Pulse"] = {}
 
@@ -14,6 +18,13 @@ def notify(message: str) -> None:
         target = "\0" + address[1:] if address[0] == "@" else address
         with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as notifier, suppress(OSError):
             notifier.sendto(message.encode(errors="replace"), target)
+
+
+def report(fault: str) -> None:
+    """Say why this process is ending. The launcher prints it once, however many meet it."""
+    notify(f"STATUS={fault[:MAX_NOTICE_CHARACTERS]}")
+    if LAUNCHED not in os.environ:
+        print(f"nora: {fault}", file=sys.stderr)
 
 
 class Pulse:

@@ -2,15 +2,13 @@
 
 from argparse import Namespace
 
+from appliance.state import owners_cell
 from appliance.terminal import show_json
-from nora.cell import Cell
-from nora.home import Home
-from nora.policy import OWNER
 from nora.redaction import redact_values
 
 
 def run(_: Namespace) -> None:
-    cell = Cell.open(Home(), OWNER)
+    cell = owners_cell()
     state = {
         "keys": {item.key: {"value": item.value, "at": item.at} for item in cell.items()},
         "streams": {name: [e._asdict() for e in cell.read(name)] for name in cell.streams()},

@@ -5,10 +5,8 @@ nora goals --json
 
 from argparse import ArgumentParser, Namespace
 
+from appliance.state import owners_cell
 from appliance.terminal import show, show_json
-from nora.cell import Cell
-from nora.home import Home
-from nora.policy import OWNER
 
 FIELDS = ("id", "title", "done_when", "status", "parent", "outcome")
 
@@ -18,7 +16,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    stored = Cell.open(Home(), OWNER).items("goals/")
+    stored = owners_cell().items("goals/")
     goals = [{field: item.value[field] for field in FIELDS} for item in stored]
     if args.json:
         show_json(goals)

@@ -11,7 +11,7 @@ from nora.bus.wire import Announcement, Call, Event, start_by
 from nora.errors import CallFailed
 from nora.home import Home
 
-_ANNOUNCEMENT, _EVENT = TypeAdapter(Announcement), TypeAdapter(Event)
+_ANNOUNCEMENT, EVENT = TypeAdapter(Announcement), TypeAdapter(Event)
 
 
 class AsyncCaller(Caller):
@@ -20,7 +20,7 @@ class AsyncCaller(Caller):
         self._first_connection = asyncio.Event()
 
     async def connect(self) -> None:
-        self.open()
+        self.open(patient=True)
         await self._first_connection.wait()
 
     async def call(
@@ -58,4 +58,4 @@ class AsyncCaller(Caller):
         return _ANNOUNCEMENT.validate_json(payload)
 
     def read_event(self, payload: bytes) -> Event:
-        return _EVENT.validate_json(payload)
+        return EVENT.validate_json(payload)

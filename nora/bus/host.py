@@ -1,149 +1,204 @@
 """The serving side of the bus: one validation and dispatch path for every effector."""
 
 import asyncio
+import json
 import logging
-import time
-from dataclasses import asdict
-from typing import Any
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from nora.bus.invocation import Invocation
+from nora.bus.journal import Journal
 from nora.bus.link import Link
-from nora.bus.wire import Announcement, Call, Event, encode
+from nora.bus.wire import MAX_PAYLOAD_BYTES, Announcement, Call, Event, encode
 from nora.errors import CallFailed, NoraError
 from nora.redaction import redact
 from nora.surface import Effector, Surface
 
 MAX_RUNNING = 2_000
-REMEMBERED_OUTCOMES = 1_000
-JOURNAL_SECONDS = 86_400
+MAX_ID_CHARACTERS = 100
 
 _CALL = TypeAdapter(Call)
 log = logging.getLogger(__name__)
 
 
+class _Running(NamedTuple):
+    invocation: Invocation
+    task: "asyncio.Task[None]"
+    effector: Effector
+
+
 class Host(Link):
     def __init__(self, surface: Surface) -> None:
         deliver = asyncio.get_running_loop().call_soon_threadsafe
-        super().__init__(surface.home, surface.name, [f"nora/call/{surface.name}/#"], deliver)
+        topics = [f"nora/call/{surface.name}/#", "nora/left/+"]
+        super().__init__(surface.home, surface.name, topics, deliver, sole=True)
         self.surface = surface
         self._topic = f"nora/surface/{surface.name}"
         self._announced = asyncio.Event()
-        self._running: dict[str, tuple[Invocation, asyncio.Task[None]]] = {}
-        self._outcomes: dict[str, Event] = {}
-        self._journal = f"journal/{surface.name}/"
-        surface.reannounce = self.on_connection
+        self._running: dict[str, _Running] = {}
+        self._journal = Journal(surface.cell)
+        surface.reannounce = self._announce
 
     async def serve(self) -> None:
         """Returns once callers can see the surface."""
         await self.surface.start()
-        self._prune_journal()
-        self.open(will_topic=self._topic)
+        self.set_will(self._topic, retain=True)
+        self.open(patient=True)
         await self._announced.wait()
 
     async def stop(self) -> None:
         self.publish(self._topic, b"", retain=True)
-        self.close()
         self.connected = False  # Calls that die with the process report nothing, as in a crash.
+        self.close()
         await self.surface.stop()
 
     def on_connection(self) -> None:
-        specs = [effector.spec for effector in self.surface.effectors.values()]
-        self.publish(self._topic, encode(Announcement(specs)), retain=True)
+        if self.connected:
+            self._announce()
+        else:
+            self._abandon(None)
 
     def on_published(self, message_id: int, refused: bool) -> None:
-        self._announced.set()
+        if refused:
+            log.error("The broker's ACL refuses %s. `nora acl` prints the right one", self.member)
+        else:
+            self._announced.set()
 
     def on_message(self, topic: list[str], payload: bytes, retained: bool) -> None:
-        try:
-            _, _, _, kind, name, caller = topic
-            call = _CALL.validate_json(payload)
-        except ValueError:
-            log.warning("Ignored a malformed call to %s", self.member)
-            return
         if retained:
+            return
+        if topic[1] == "left":
+            self._abandon((topic[-1], payload.decode(errors="replace")))
+        elif len(topic) == 6:
+            self._take(payload, *topic[3:])
+
+    def _take(self, payload: bytes, kind: str, name: str, caller: str) -> None:
+        try:
+            call = _CALL.validate_json(payload)
+            if len(call.id) > MAX_ID_CHARACTERS:
+                raise ValueError(call.id)
+        except ValueError:
+            log.warning("Refused a malformed call to %s", self.member)
+            with suppress(ValueError, RecursionError, LookupError, TypeError):
+                call_id = str(json.loads(payload)["id"])[:1_000]
+                self._reply(caller, Event(call_id, "error", "The call is malformed", "invalid"))
             return
         try:
             effector = self.surface.effectors.get(name)
             # The broker authorised the topic, so the topic must tell the truth about the kind.
             if effector is None or effector.spec.kind != kind:
-                raise CallFailed(f"There is no {self.member}.{name} that {kind}", "invalid")
+                raise CallFailed(f"There is no {self.member}.{name[:100]} that {kind}", "invalid")
             self._admit(effector, call, caller)
-        except CallFailed as failure:
+        except NoraError as failure:
             self._reply(caller, _error(call, failure))
 
     def _admit(self, effector: Effector, call: Call, caller: str) -> None:
         key = f"{caller}.{call.id}"
         if key in self._running:
-            invocation, task = self._running[key]
-            if call.cancelled:
-                task.cancel()
-            else:
-                invocation.restate(call, _validated(effector, call))
+            self._restate(self._running[key], call)
             return
-        journalled = call.durable and effector.spec.kind != "reads"
-        record = self.surface.cell.get(self._journal + key, {}) if journalled else {}
-        if outcome := self._outcomes.get(key) or (record.get("id") and Event(**record)):
-            self._reply(caller, outcome)
-        elif record.get("state") == "started" and not effector.resumable:
+        kept = call.durable and effector.spec.kind != "reads"
+        known = self._journal.recall(key, kept)
+        if isinstance(known, Event):
+            self._reply(caller, known)
+        elif known == "started" and not effector.resumable:
             raise CallFailed("It was cut short, and I can't tell whether it took effect", "unknown")
-        elif call.cancelled or call.paused:
+        elif call.cancelled:
+            self._close(key, _cancelled(call), kept and known is not None)
+        elif call.paused:
             return
-        elif time.time() > call.deadline and record.get("state") != "asking":
+        elif known is None and not self.surface.cell.now() <= call.deadline:
             raise CallFailed("The call arrived too late, and was dropped", "late")
+        elif known == "started" and self.surface.cell.now() > call.deadline:
+            raise CallFailed("It was cut short, and is too late to go on with", "late")
         elif len(self._running) >= MAX_RUNNING:
             raise CallFailed(f"{self.member} already has {MAX_RUNNING} calls running", "refused")
         else:
-            self._begin(effector, call, caller, journalled)
+            self._begin(effector, call, caller, kept)
 
-    def _begin(self, effector: Effector, call: Call, caller: str, journalled: bool) -> None:
+    def _restate(self, running: _Running, call: Call) -> None:
+        if call.cancelled:
+            _cancel(running)
+            return
+        try:
+            running.invocation.restate(call, _validated(running.effector, call))
+        except CallFailed:
+            _cancel(running)  # The caller is about to hear that it has ended.
+            raise
+
+    def _begin(self, effector: Effector, call: Call, caller: str, kept: bool) -> None:
         key = f"{caller}.{call.id}"
 
-        def record(value: dict[str, Any]) -> None:
-            if journalled:
-                self.surface.cell.put(self._journal + key, value)
-
         def mark(asking: bool) -> None:
-            record({"state": "asking" if asking else "started"})
+            if kept:
+                self._journal.mark(key, call, "asking" if asking else "started")
 
         async def run() -> None:
-            mark(asking=False)
             outcome = await _outcome(effector, invocation)
-            record(asdict(outcome))
-            self._outcomes[key] = outcome
-            if len(self._outcomes) > REMEMBERED_OUTCOMES:
-                del self._outcomes[next(iter(self._outcomes))]
-            self._reply(caller, outcome)
+            self.publish(self._reply_topic(caller), self._close(key, outcome, kept))
+
+        def ended(task: "asyncio.Task[None]") -> None:
+            del self._running[key]
+            if task.cancelled() and invocation.call.cancelled:
+                self._close(key, _cancelled(call), kept)
 
         args = _validated(effector, call)
+        mark(asking=False)
         invocation = Invocation(call, caller, args, lambda event: self._reply(caller, event), mark)
         task = asyncio.create_task(run())
-        task.add_done_callback(lambda _: self._running.pop(key))
-        self._running[key] = invocation, task
+        task.add_done_callback(ended)
+        self._running[key] = _Running(invocation, task, effector)
+
+    def _abandon(self, session: tuple[str, str] | None) -> None:
+        """End the calls that only served a caller who has left, or all such callers."""
+        for running in self._running.values():
+            call, spec = running.invocation.call, running.effector.spec
+            pointless = spec.kind == "reads" or spec.timeout is None or running.invocation.held
+            theirs = session in (None, (running.invocation.caller, call.session))
+            if theirs and pointless and not call.durable:
+                _cancel(running)
+
+    def _announce(self) -> None:
+        specs = [effector.spec for effector in self.surface.effectors.values()]
+        self.publish(self._topic, encode(Announcement(specs)), retain=True)
+
+    def _close(self, key: str, outcome: Event, kept: bool) -> bytes:
+        outcome, payload = _fitted(outcome)
+        self._journal.close(key, outcome, len(payload), kept)
+        return payload
 
     def _reply(self, caller: str, event: Event) -> None:
-        topic = f"nora/reply/{caller}/{self.member}"
-        try:
-            self.publish(topic, encode(event))
-        except CallFailed as too_big:
-            self.publish(topic, encode(Event(event.id, "error", str(too_big), "failed")))
+        self.publish(self._reply_topic(caller), _fitted(event)[1])
 
-    def _prune_journal(self) -> None:
-        cell, oldest = self.surface.cell, time.time() - JOURNAL_SECONDS
-        with cell.transaction():
-            for item in cell.items(self._journal):
-                if item.at < oldest and "state" not in item.value:
-                    cell.delete(item.key)
-        asyncio.get_running_loop().call_later(JOURNAL_SECONDS, self._prune_journal)
+    def _reply_topic(self, caller: str) -> str:
+        return f"nora/reply/{caller}/{self.member}"
+
+
+def _fitted(event: Event) -> tuple[Event, bytes]:
+    if len(payload := encode(event)) <= MAX_PAYLOAD_BYTES:
+        return event, payload
+    too_big = f"Its answer is larger than {MAX_PAYLOAD_BYTES:,} bytes"
+    return _fitted(Event(event.id, "error", too_big, "failed"))
+
+
+def _cancel(running: _Running) -> None:
+    running.invocation.call.cancelled = True
+    if not running.task.cancelling():  # A second cancellation would cut its cleaning up short.
+        running.task.cancel()
+
+
+def _cancelled(call: Call) -> Event:
+    return Event(call.id, "error", "It was cancelled", "cancelled")
 
 
 def _validated(effector: Effector, call: Call) -> dict[str, Any]:
     try:
         return dict(effector.arguments.model_validate(call.args))
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:10])
         raise CallFailed(f"{effector.spec.name}: {'; '.join(faults)}", "invalid") from None
 
 
@@ -156,7 +211,8 @@ async def _outcome(effector: Effector, invocation: Invocation) -> Event:
     call, spec = invocation.call, effector.spec
     try:
         async with invocation.limit(spec.timeout):
-            return Event(call.id, "result", to_jsonable_python(await effector.run(invocation)))
+            value = await effector.run(invocation)
+        return Event(call.id, "result", to_jsonable_python(value, inf_nan_mode="null"))
     except TimeoutError:
         return _error(call, CallFailed(f"{spec.name} ran out of time", "timeout"))
     except NoraError as error:

@@ -35,18 +35,27 @@ class Invocation:
     def paused(self) -> bool:
         return self.call.paused
 
+    @property
+    def held(self) -> bool:
+        return self.paused or self._question is not None
+
     def progress(
         self, done: int = 0, total: int = 0, outstanding: Sequence[str] = (), text: str = ""
     ) -> None:
         report = Progress(done=done, total=total, outstanding=list(outstanding[:10]), text=text)
         self._emit(Event(self.call.id, "progress", report.model_dump()))
 
-    async def ask(self, text: str, choices: Sequence[str] = (), about: str = "") -> str:
-        """Ask the caller. `about` names a value that a goal's environment may already hold."""
+    async def ask(
+        self, text: str, choices: Sequence[str] = (), about: str = "", acted: bool = False
+    ) -> str:
+        """Ask the caller. `about` names a value that a goal's environment may already hold.
+
+        With `acted`, the call has already changed something, and is not started again.
+        """
         if text not in self.call.answers:
             question = {"text": text, "choices": list(choices), "about": about}
             self._question = Event(self.call.id, "question", question)
-            self._mark_asking(True)
+            self._mark_asking(not acted)
             self._emit(self._question)
             self._adjust_clock()
             while text not in self.call.answers or self.paused:
@@ -77,9 +86,8 @@ class Invocation:
         if self._clock is None or self._clock.expired():
             return
         now, due = asyncio.get_running_loop().time(), self._clock.when()
-        held = self.paused or self._question is not None
-        if held and due is not None:
+        if self.held and due is not None:
             self._seconds_left = due - now
             self._clock.reschedule(None)
-        elif not held and due is None and self._seconds_left is not None:
+        elif not self.held and due is None and self._seconds_left is not None:
             self._clock.reschedule(now + self._seconds_left)

@@ -1,56 +1,100 @@
 """One member's connection to the broker."""
 
+import hashlib
 import logging
+import socket
+import ssl
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from paho.mqtt.client import Client, MQTTMessage, MQTTv5
-from paho.mqtt.enums import CallbackAPIVersion
-from paho.mqtt.subscribeoptions import SubscribeOptions
-
+from nora.bus.endpoint import SOCKET, Endpoint, not_running
 from nora.bus.wire import MAX_PAYLOAD_BYTES
 from nora.errors import CallFailed, NoraError
 from nora.home import Home
 
-SOCKET = "bus.sock"
+# paho imports dnspython if it can, for SRV records: 45 ms and 4 MiB in every process.
+_hidden = sys.modules.setdefault("dns", None) is None  # type: ignore[arg-type]
+from paho.mqtt.client import Client, MQTTMessage, MQTTv5  # noqa: E402
+from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode  # noqa: E402
+from paho.mqtt.subscribeoptions import SubscribeOptions  # noqa: E402
+
+if _hidden:
+    del sys.modules["dns"]
+
+LOCAL_KEEPALIVE_SECONDS = 120
+REMOTE_KEEPALIVE_SECONDS = 6  # A machine that is cut off counts as gone within 10 s.
+_NO_CHECK_TIME = 0x200000  # OpenSSL's flag. A Pi has no clock until it has a network.
+
 Deliver = Callable[..., Any]  # Like `loop.call_soon_threadsafe`.
 
 log = logging.getLogger(__name__)
 
 
-def not_running(home: Home) -> NoraError:
-    return NoraError(f"Nora is not running in {home.root}. Start it with: nora run")
+class _RestfulClient(Client):
+    def loop_forever(
+        self, timeout: float = 1, retry_first_connection: bool = False
+    ) -> MQTTErrorCode:
+        return super().loop_forever(self.keepalive / 6, retry_first_connection)
 
 
 class Link:
     """Subclasses' `on_*` methods run through `deliver`, never on paho's thread."""
 
-    def __init__(self, home: Home, member: str, topics: Sequence[str], deliver: Deliver) -> None:
+    def __init__(
+        self,
+        home: Home,
+        member: str,
+        topics: Sequence[str],
+        deliver: Deliver,
+        endpoint: Endpoint | None = None,
+        sole: bool = False,
+    ) -> None:
+        """A `sole` link evicts its own earlier connection, whose will would otherwise come late."""
         self.home, self.member, self.connected = home, member, False
+        self.endpoint = endpoint = endpoint or Endpoint.load(home)
+        self.refusal = ""
         self._topics, self._deliver = topics, deliver
         self._last_subscription: int | None = None
-        self._client = client = Client(
-            CallbackAPIVersion.VERSION2, protocol=MQTTv5, transport="unix"
+        if (secret := endpoint.logins.get(member)) is None:
+            raise NoraError(f"This machine has no login to the bus as {member}")
+        self._client = client = _RestfulClient(
+            CallbackAPIVersion.VERSION2,
+            # Not guessable, or another member could evict this one.
+            client_id=hashlib.sha256(secret.encode()).hexdigest()[:23] if sole else "",
+            protocol=MQTTv5,
+            transport="tcp" if endpoint.host else "unix",
         )
-        client.reconnect_delay_set(1, 2)
+        client.username_pw_set(member, secret)
+        client.reconnect_delay_set(0.1, 2)  # type: ignore[arg-type]
+        if endpoint.tls:
+            client.tls_set_context(_tls(endpoint))
+        if endpoint.host:
+            client.on_socket_open = _without_delay
         client.on_connect = self._subscribe
         client.on_subscribe = self._subscribed
         client.on_disconnect = lambda *_: self._hand_over(self._set_connected, False)
         client.on_message = self._received
         client.on_publish = self._published
 
-    def open(self, will_topic: str | None = None) -> None:
-        if will_topic:
-            self._client.will_set(will_topic, b"", qos=1, retain=True)
+    def set_will(self, topic: str, payload: bytes = b"", retain: bool = False) -> None:
+        self._client.will_set(topic, payload, qos=1, retain=retain)
+
+    def open(self, patient: bool = False) -> None:
+        """A `patient` link waits for a broker that is not there yet."""
+        host, port = self.endpoint.host, self.endpoint.port
+        connect = self._client.connect_async if patient else self._client.connect
         try:
-            secret = self.home.credential(self.member).read_text()
-            self._client.username_pw_set(self.member, secret)
-            self._client.connect(self.home.socket(SOCKET))
-        except (FileNotFoundError, NotADirectoryError, ConnectionRefusedError):
-            raise not_running(self.home) from None
-        except PermissionError:
-            raise NoraError(f"{self.home.root} belongs to another user's Nora") from None
+            if host:
+                connect(host, port, REMOTE_KEEPALIVE_SECONDS)
+            else:
+                connect(self.home.socket(SOCKET), keepalive=LOCAL_KEEPALIVE_SECONDS)
+        except OSError as error:
+            if not host:
+                raise not_running(self.home) from None
+            cause = error.strerror or error
+            raise NoraError(f"Cannot reach the bus at {host}, port {port}: {cause}") from None
         self._client.loop_start()
 
     def close(self) -> None:
@@ -67,13 +111,14 @@ class Link:
         """`connected` has changed. When it is true, retained messages have already arrived."""
 
     def on_message(self, topic: list[str], payload: bytes, retained: bool) -> None:
-        raise NotImplementedError
+        """A message on one of the link's topics."""
 
     def on_published(self, message_id: int, refused: bool) -> None:
         """The broker has taken a message, or its ACL has refused it."""
 
     def _subscribe(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
-        if reason.is_failure:
+        self.refusal = str(reason) if reason.is_failure else ""
+        if self.refusal:
             log.error("The bus refused %s: %s", self.member, reason)
             return
         # One request a topic: the last acknowledgement follows the others' retained messages.
@@ -96,5 +141,18 @@ class Link:
             self._deliver(*callback)
 
     def _set_connected(self, connected: bool) -> None:
-        self.connected = connected
-        self.on_connection()
+        if connected != self.connected:
+            self.connected = connected
+            self.on_connection()
+
+
+def _without_delay(_: Client, __: Any, connection: Any) -> None:
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def _tls(endpoint: Endpoint) -> ssl.SSLContext:
+    context = ssl.create_default_context(cadata=endpoint.trusted or None)
+    if endpoint.pinned:
+        context.check_hostname = False
+        context.verify_flags = ssl.VerifyFlags(_NO_CHECK_TIME)
+    return context

@@ -3,12 +3,14 @@
 nora/surface/<surface>                           retained Announcement; empty once it is gone
 nora/call/<surface>/<kind>/<effector>/<caller>   Call
 nora/reply/<caller>/<surface>                    Event
+nora/left/<caller>                               the session of a caller that has gone
+nora/cell/<paired surface>                       a Request to the gateway
 """
 
 import json
 import os
 import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 MAX_PAYLOAD_BYTES = 1_900_000  # Just under Mosquitto 2.1's default packet limit.
@@ -75,6 +77,7 @@ class Call:
     notes: list[str] = field(default_factory=list)  # Amendments, in the person's words.
     answers: dict[str, str] = field(default_factory=dict)  # By the text of the question.
     authority: Authority | None = None
+    session: str = ""  # The connection that sent it.
 
 
 @dataclass
@@ -90,4 +93,5 @@ class Event:
 
 
 def encode(message: Announcement | Call | Event) -> bytes:
-    return json.dumps(asdict(message)).encode()
+    # File names and arguments can hold lone surrogates, which are not JSON to a strict reader.
+    return json.dumps(message, default=vars, ensure_ascii=False).encode(errors="replace")

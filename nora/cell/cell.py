@@ -3,18 +3,20 @@
 import json
 import time
 from collections.abc import Callable, Collection, Mapping
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Self
 
 from nora import policy
+from nora.cell import retention
 from nora.cell.store import Store
-from nora.cell.wake import Doorbell
-from nora.errors import BadInput, Forbidden
+from nora.cell.wake import WAKE, Doorbell
+from nora.errors import BadInput, DiskFull, Forbidden
 from nora.home import Home
 
 SYSTEM = "system"
 MAX_VALUE_BYTES = 4_000_000
+MAX_NAME_CHARACTERS = 1_000
 
 
 class Item(NamedTuple):
@@ -34,7 +36,8 @@ class Cell:
     """Values go in as JSON or pydantic models, and come out as JSON."""
 
     def __init__(self, store: Store, cell_id: str = SYSTEM) -> None:
-        self._store, self._db = store, store.db
+        self.store = store
+        self._doorbells: list[Doorbell] = []
         self.id, self.member = cell_id, store.member
 
     @classmethod
@@ -42,23 +45,21 @@ class Cell:
         return cls(Store(home, member))
 
     def close(self) -> None:
-        self._store.close()
+        while self._doorbells:
+            self._doorbells.pop().close()
+        self.store.close()
+
+    def now(self) -> float:
+        """The time by the clock of the machine that holds the cell."""
+        return time.time()
 
     def transaction(self, synced: bool = True) -> AbstractContextManager[None]:
         """Unsynced commits survive a crash of Nora, but a power cut may undo them."""
-        return self._store.transaction(synced)
+        return self.store.transaction(synced)
 
     def on_change(self, callback: Callable[[], None]) -> None:
         """Have the running event loop call back when others commit something readable."""
-        import asyncio  # Short commands read the cell too, and this import costs them 30 ms.
-
-        doorbell = Doorbell(self._store.home, self.member)
-
-        def answer() -> None:
-            doorbell.clear()
-            callback()
-
-        asyncio.get_running_loop().add_reader(doorbell, answer)
+        self._doorbells.append(Doorbell(self.store.home, self.member, WAKE, callback))
 
     def put(self, key: str, value: Any, readers: Collection[str] | None = None) -> None:
         """`readers` narrows who may read this key. It cannot widen the policy."""
@@ -99,9 +100,17 @@ class Cell:
         row = self._select("SELECT at FROM keys WHERE cell = ? AND key = ?", key)
         return row[0][0] if row else None
 
+    def extent(self, prefix: str) -> tuple[int, int]:
+        """How many keys are under `prefix`, and their size."""
+        sql = (
+            "SELECT count(*), total(length(value)) FROM keys WHERE cell = ? AND key BETWEEN ? AND ?"
+        )
+        count, size = self._select(sql, prefix, prefix + "\U0010ffff")[0]
+        return count, int(size)
+
     def append(self, stream: str, value: Any) -> int:
         sql = "INSERT INTO entries (cell, stream, value, at, writer) VALUES (?, ?, ?, ?, ?)"
-        return self._write(stream, sql, *self._stamped(stream, value))
+        return self._write(stream, f"{sql} RETURNING seq", *self._stamped(stream, value))
 
     def read(self, stream: str, after: int = 0, limit: int = -1) -> list[Entry]:
         return self._entries(stream, "seq > ? ORDER BY seq LIMIT ?", after, limit)
@@ -118,7 +127,7 @@ class Cell:
         """Move this member's durable cursor. It never moves back."""
         self._check_read(stream)
         with self.transaction():
-            self._db.execute(
+            self.store.run(
                 "INSERT INTO cursors VALUES (?, ?, ?, ?)"
                 " ON CONFLICT DO UPDATE SET seq = max(seq, excluded.seq)",
                 [self.id, stream, self.member, seq],
@@ -129,8 +138,12 @@ class Cell:
         return [stream for (stream,) in rows if policy.may_read(self.member, stream)]
 
     def trace(self, event: str, **details: Any) -> None:
-        with self.transaction(synced=False):
+        with suppress(DiskFull), self.transaction(synced=False):
             self.append("trace", {"event": event, **details})
+
+    def expunge(self, text: str) -> None:
+        """Remove all history that holds `text`, in any letter case, down to the files' bytes."""
+        retention.expunge(self.store, text)
 
     def create_child(
         self,
@@ -140,24 +153,28 @@ class Cell:
         may_call: Collection[str] = ("*",),
     ) -> Self:
         """`members` and `may_call` are patterns. Every ancestor's still apply."""
+        if not policy.may_write(self.member, f"cells/{cell_id}"):
+            raise Forbidden(f"{self.member} may not make a sub-cell")
         row = {"members": list(members), "environment": environment or {}, "may_call": [*may_call]}
         with self.transaction():
-            self._db.execute(
+            self.store.run(
                 "INSERT INTO cells VALUES (?, ?, ?, ?, ?)",
                 [cell_id, self.id, *map(json.dumps, row.values())],
             )
-        return type(self)(self._store, cell_id)
+        return type(self)(self.store, cell_id)
 
     def enter(self, cell_id: str) -> Self:
-        cell = type(self)(self._store, cell_id)
+        cell = type(self)(self.store, cell_id)
         if not cell._allowed_by_all("members", [self.member]):
             raise Forbidden(f"{self.member} is not a member of cell {cell_id}")
         return cell
 
     def subcells(self) -> list[dict[str, Any]]:
-        rows = self._db.query("SELECT * FROM cells WHERE parent IS NOT NULL")
-        decoded = ("members", "environment", "may_call")
-        return [row | {column: json.loads(row[column]) for column in decoded} for row in rows]
+        columns = ("id", "parent", "members", "environment", "may_call")
+        return [
+            dict(zip(columns, [*row[:2], *map(self.store.decode, row[2:])], strict=True))
+            for row in self.store.run("SELECT * FROM cells WHERE parent IS NOT NULL")
+        ]
 
     @property
     def environment(self) -> dict[str, Any]:
@@ -182,12 +199,15 @@ class Cell:
             " SELECT cells.* FROM cells JOIN line ON cells.id = line.parent)"
             f" SELECT {column} FROM line"
         )
-        return [json.loads(value) for (value,) in rows]
+        return [self.store.decode(value) for (value,) in rows]
 
     def _stamped(self, name: str, value: Any) -> tuple[str, float, str]:
         from pydantic_core import to_json  # Commands that only read start faster without it.
 
-        encoded = to_json(value, inf_nan_mode="null")
+        try:
+            encoded = to_json(value, inf_nan_mode="null")
+        except ValueError as error:
+            raise BadInput(f"{name}: the value cannot be stored: {error}") from None
         if len(encoded) > MAX_VALUE_BYTES:
             raise BadInput(f"{name}: a value may hold {MAX_VALUE_BYTES:,} bytes at most")
         return encoded.decode(), time.time(), self.member
@@ -195,22 +215,25 @@ class Cell:
     def _write(self, name: str, sql: str, *parameters: Any) -> int:
         if not policy.may_write(self.member, name):
             raise Forbidden(f"{self.member} may not write {name}")
+        if len(name) > MAX_NAME_CHARACTERS:
+            raise BadInput(f"A name in the cell may have {MAX_NAME_CHARACTERS} characters at most")
         with self.transaction():
-            self._store.changed.add(name)
-            return self._db.execute(sql, [self.id, name, *parameters]).lastrowid or 0
+            self.store.changed.add(name)
+            returned = self.store.run(sql, [self.id, name, *parameters])
+        return int(returned[0][0]) if returned else 0
 
     def _check_read(self, name: str) -> None:
         if not policy.may_read(self.member, name):
             raise Forbidden(f"{self.member} may not read {name}")
 
     def _select(self, sql: str, *parameters: Any) -> list[Any]:
-        return self._db.execute(sql, [self.id, *parameters]).fetchall()
+        return self.store.run(sql, [self.id, *parameters])
 
     def _items(self, where: str, *parameters: Any, index: str = "") -> list[Item]:
         source = f"keys INDEXED BY {index}" if index else "keys"
         sql = f"SELECT key, value, at, readers FROM {source} WHERE cell = ? AND {where}"
         return [
-            Item(key, json.loads(value), at)
+            Item(key, self.store.decode(value), at)
             for key, value, at, readers in self._select(f"{sql} ORDER BY rowid", *parameters)
             if policy.may_read(self.member, key)
             and (readers is None or self.member in json.loads(readers))
@@ -222,4 +245,4 @@ class Cell:
             f"SELECT seq, value, at, writer FROM entries WHERE cell = ? AND stream = ? AND {where}"
         )
         rows = self._select(sql, stream, *parameters)
-        return [Entry(seq, json.loads(value), at, writer) for seq, value, at, writer in rows]
+        return [Entry(seq, self.store.decode(value), at, writer) for seq, value, at, writer in rows]

@@ -1,6 +1,6 @@
 """The cell's tables. A released migration is never edited; a change is a new one."""
 
-from sqlite_utils import Database
+import sqlite3
 
 from nora.errors import BadInput
 
@@ -22,24 +22,31 @@ MIGRATIONS: list[list[str]] = [
         """CREATE TABLE cursors (
             cell TEXT NOT NULL, stream TEXT NOT NULL, consumer TEXT NOT NULL, seq INTEGER NOT NULL,
             PRIMARY KEY (cell, stream, consumer))""",
+        # Empty, except inside a transaction of retention: room set aside, and its leave to delete.
+        "CREATE TABLE upkeep (ballast BLOB)",
         """CREATE TRIGGER entries_are_final BEFORE UPDATE ON entries
             BEGIN SELECT RAISE(ABORT, 'streams are append-only'); END""",
         """CREATE TRIGGER entries_are_kept BEFORE DELETE ON entries
+            WHEN NOT EXISTS (SELECT 1 FROM upkeep)
             BEGIN SELECT RAISE(ABORT, 'streams are append-only'); END""",
     ],
 ]
 
 
-def version(db: Database) -> int:
-    return int(db.execute("PRAGMA user_version").fetchone()[0])
+def version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def migrate(db: Database) -> None:
-    """Bring the file up to date. The caller holds the write transaction."""
-    found = version(db)
-    if found > len(MIGRATIONS):
+def migrate(connection: sqlite3.Connection) -> None:
+    """Bring the file up to date, wholly or not at all. The caller holds the cell's lock."""
+    from sqlite_utils import Database  # 100 ms and 10 MiB, which most starts do not need.
+
+    if (found := version(connection)) > len(MIGRATIONS):
         raise BadInput(f"it has format {found}, from a newer Nora: upgrade Nora to open it")
-    for statements in MIGRATIONS[found:]:
-        for statement in statements:
-            db.execute(statement)
-    db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+    db = Database(connection, execute_plugins=False)
+    db.enable_wal()
+    with db.atomic():
+        for statements in MIGRATIONS[found:]:
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")

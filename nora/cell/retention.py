@@ -1,0 +1,178 @@
+"""The one path that removes history: by age, by size, or because someone asked.
+
+History is stream entries, ended goals with their sub-cells, and the journals of calls. It never
+includes what an open goal cites or owes, or what a cursor has yet to read.
+"""
+
+import json
+import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from nora import policy
+from nora.cell.store import Store, free_bytes
+from nora.errors import Forbidden
+
+DAY = 86_400
+MOST_ENDED_GOALS = 2_000
+HEADROOM_BYTES = 2_000_000
+BATCH_ROWS = 1_000  # Other writers wait for one batch at most.
+FORGOTTEN = f"world/{policy.DATA}/forgotten"
+
+_GOALS = "FROM keys INDEXED BY keys_by_status WHERE key GLOB 'goals/*' AND"
+_STATUS = "json_extract(keys.value, '$.status') IN"
+_OPEN = f"SELECT value {_GOALS} {_STATUS} ('active', 'waiting', 'asking', 'paused', 'suspended')"
+_ENDED = f"{_GOALS} {_STATUS} ('done', 'failed', 'stopped')"
+_CITED = f"""
+    SELECT CAST(substr(json_extract(result.value, '$.id'), 2) AS INTEGER)
+        FROM ({_OPEN}) AS goal, json_each(goal.value, '$.results') AS result
+    UNION SELECT coalesce(json_extract(value, '$.origin'), 0) FROM ({_OPEN})"""
+_FIRST_CURSOR = (
+    "(SELECT min(seq) FROM cursors WHERE (cell, stream) = (entries.cell, entries.stream))"
+)
+_SETTLED_CALLS = f"""key GLOB 'journal/*/call/*' AND json_extract(value, '$.id') NOT IN (
+    SELECT owed.key FROM ({_OPEN}) AS goal, json_each(goal.value, '$.owed') AS owed)"""
+
+
+def prune(store: Store, now: float, days: float, max_bytes: int) -> None:
+    oldest = now - days * DAY
+    _remove_all(store, "at < :oldest", {"oldest": oldest})
+    with _removing(store):
+        # A call that never ended has no `kind`. Its caller may be away for long.
+        store.run(
+            f"DELETE FROM keys WHERE {_SETTLED_CALLS}"
+            " AND at < iif(json_extract(value, '$.kind') IS NULL, ?, ?)",
+            [oldest, now - DAY],
+        )
+    shrink(store, max_bytes)
+
+
+def shrink(store: Store, max_bytes: int) -> None:
+    """Remove the oldest history until the cell fits, or has only its latest left."""
+    surplus = f"SELECT at {_ENDED} ORDER BY at DESC LIMIT 1 OFFSET {MOST_ENDED_GOALS}"
+    for (at,) in store.run(surplus):
+        while _remove_goals(store, "at <= :at", {"at": at}):
+            pass
+    while used_bytes(store) > max_bytes * 0.9:
+        count = store.run("SELECT count(*) FROM entries")[0][0]
+        oldest = store.run("SELECT at FROM entries ORDER BY at LIMIT 1 OFFSET ?", [count // 8])
+        if not oldest or not _remove_all(store, "at <= :at", {"at": oldest[0][0]}):
+            return
+
+
+def forget(store: Store, since: float, now: float) -> int:
+    """Remove history from `since` on, leaving no trace in the files. Returns the rows removed."""
+    with _removing(store):
+        removed = _erase(store, "at >= :since", {"since": since})
+        store.run("DELETE FROM keys WHERE key = 'notes/focus'")
+        row = [FORGOTTEN, json.dumps({"since": since}), now, store.member]
+        store.run("INSERT OR REPLACE INTO keys VALUES ('system', ?, ?, ?, ?, NULL)", row)
+        store.changed.add(FORGOTTEN)
+    return removed
+
+
+def start_of_today() -> float:
+    return time.mktime((*time.localtime()[:3], 0, 0, 0, 0, 0, -1))
+
+
+def expunge(store: Store, text: str) -> None:
+    """Like `forget`, for whatever history holds `text`, and also the intent being taken up."""
+    needle = {"text": json.dumps(text, ensure_ascii=False)[1:-1].casefold()}
+    holds_it = ":text != '' AND instr(casefold(value), :text)"
+    with _removing(store):
+        _erase(store, holds_it, needle)
+        store.run(
+            f"DELETE FROM entries WHERE {holds_it} AND (stream = 'say' OR seq = (SELECT min(seq)"
+            f" FROM entries WHERE stream = 'intents' AND seq > coalesce({_FIRST_CURSOR}, 0)))",
+            needle,
+        )
+
+
+def used_bytes(store: Store) -> int:
+    return _bytes(store, "page_count") - _bytes(store, "freelist_count")
+
+
+def keep_headroom(store: Store) -> None:
+    """Claim room in the file and its log now, so that Nora works on when others fill the disk."""
+    log = store.home.cell.with_name(f"{store.home.cell.name}-wal")
+    spare = min(_bytes(store, "freelist_count") * 2, log.stat().st_size)
+    if spare < HEADROOM_BYTES and free_bytes(store.home) > 4 * HEADROOM_BYTES:
+        with store.transaction(synced=False):
+            store.run("INSERT INTO upkeep VALUES (zeroblob(?))", [HEADROOM_BYTES])
+            store.run("DELETE FROM upkeep")
+
+
+def _bytes(store: Store, pages: str) -> int:
+    return math.prod(int(store.run(f"PRAGMA {name}")[0][0]) for name in (pages, "page_size"))
+
+
+@contextmanager
+def _removing(store: Store) -> Iterator[None]:
+    if store.member not in policy.KEEPERS:
+        raise Forbidden(f"{store.member} may not remove history")
+    with store.transaction():
+        yield
+
+
+def _erase(store: Store, which: str, values: dict[str, Any]) -> int:
+    store.scrub = True
+    # The record stays, or the same call sent again would act twice.
+    store.run(
+        "UPDATE keys SET value = json_set(value, '$.value', NULL)"
+        f" WHERE {_SETTLED_CALLS} AND {which}",
+        values,
+    )
+    return _remove_all(store, which, values)
+
+
+def _remove_all(store: Store, which: str, values: dict[str, Any]) -> int:
+    total = 0
+    while removed := _remove_entries(store, which, values) + _remove_goals(store, which, values):
+        total += removed
+    return total
+
+
+def _remove_entries(store: Store, which: str, values: dict[str, Any]) -> int:
+    with _removing(store):
+        # An intent or a line is unread even before its reader has a cursor.
+        doomed = store.run(
+            f"SELECT seq FROM entries WHERE {which} AND seq NOT IN ({_CITED}) AND seq <="
+            f" coalesce({_FIRST_CURSOR}, iif(stream IN ('intents', 'say'), 0, seq))"
+            f" LIMIT {BATCH_ROWS}",
+            values,
+        )
+        _delete_entries(store, "seq", [seq for (seq,) in doomed])
+    return len(doomed)
+
+
+def _remove_goals(store: Store, which: str, values: dict[str, Any]) -> int:
+    with _removing(store):
+        rows = store.run(
+            f"WITH RECURSIVE family(id) AS (SELECT * FROM (SELECT substr(key, 7) {_ENDED}"
+            f" AND {which} LIMIT {BATCH_ROWS}) UNION SELECT cells.id FROM cells JOIN family"
+            " ON cells.parent = family.id) SELECT id FROM family",
+            values,
+        )
+        if not (ids := [goal_id for (goal_id,) in rows]):
+            return 0
+        _delete_entries(store, "cell", ids)
+        _delete(store, "keys", "key", [f"goals/{goal_id}" for goal_id in ids])
+        for table, column in (("keys", "cell"), ("cursors", "cell"), ("cells", "id")):
+            _delete(store, table, column, ids)
+        store.changed.add("goals/ended")
+    return len(ids)
+
+
+def _delete_entries(store: Store, column: str, among: list[Any]) -> None:
+    if among:
+        store.run("INSERT INTO upkeep VALUES (NULL)")
+        _delete(store, "entries", column, among)
+        store.run("DELETE FROM upkeep")
+        store.changed.add("conversation")
+
+
+def _delete(store: Store, table: str, column: str, among: list[Any]) -> None:
+    sql = f"DELETE FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))"
+    store.run(sql, [json.dumps(among)])

@@ -1,0 +1,1 @@
+"""Nora's own records: retention, forgetting, and a watch on the disk."""
