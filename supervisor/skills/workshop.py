@@ -1,0 +1,231 @@
+"""Making checks out of existing probes, and running, listing, showing and removing what is made."""
+
+import json
+import re
+from typing import Any
+
+from nora.goals import Goal, load_goal
+from nora.language.excerpt import excerpt
+from nora.language.grammar import MAX_WORDS, Match
+from nora.language.names import ARTICLES
+from nora.language.phrasing import count, listing, lower_first, sentence
+from nora.language.text import plain, yes_or_no
+from nora.language.values import number
+from supervisor.beliefs import Beliefs
+from supervisor.decision import (
+    Create,
+    Decision,
+    Tool,
+    ask,
+    begin,
+    call,
+    clarify,
+    fail,
+    finish,
+    otherwise,
+    qualified,
+    say,
+)
+from supervisor.skill import Request, Skill, could_not
+
+EXAMPLE = 'Say, for one: "check port 80 on the router and call that the web check".'
+LONGEST_NAME_WORDS = 6
+CHECK = "{check} check"
+REMOVE = "(remove|delete|forget [about]|get rid of|erase)"
+NAME_IT = "((call|name) (that|it|this)|(save|keep|store|remember) (that|it|this) as)"
+_LOOSE = re.compile(
+    r"(?:(?P<run>run|do|check|check on)|(?P<remove>remove|delete|get rid of)|(?P<show>describe))"
+    r" (?P<name>.+?)(?: again)?"
+)
+
+skill = Skill(offer=lambda _: "keep a check under a name that you choose", names={"check": ""})
+
+
+def _latest(name: str, beliefs: Beliefs) -> dict[str, Any]:
+    """Empty if it has been removed since it was named."""
+    return dict(beliefs.world(f"workshop/made/{name}", [{}])[-1])
+
+
+def _spoken(name: str, beliefs: Beliefs) -> str:
+    return f"the {_latest(name, beliefs).get('title') or name.replace('_', ' ')}"
+
+
+def _only_call(work: Create, beliefs: Beliefs) -> Tool | None:
+    """What the goal would look at, found by asking its pursuit, which is pure."""
+    if (pursuit := beliefs.skills.pursuits.get(work.pursuit)) is None:
+        return None
+    tools = pursuit(Goal(id="", **work.model_dump()), beliefs).tools
+    spec = beliefs.effectors.get(tools[0].name) if len(tools) == 1 else None
+    return tools[0] if spec and spec.kind == "reads" and not spec.endless else None
+
+
+def _define(work: Create, heard: str, beliefs: Beliefs) -> Decision | None:
+    words = heard.split()
+    title = " ".join(words[1:] if words[1:] and words[0] in ARTICLES else words)
+    if len(words) > LONGEST_NAME_WORDS or not (probe := _only_call(work, beliefs)):
+        return None
+    wording = work.model_dump(include={"title", "pursuit", "args"})
+    args = {"probe": probe.name, "args": probe.args, "description": work.title, "wording": wording}
+    return begin(making, f"Make the {title}", "it has been tried and kept", name=title, **args)
+
+
+@skill.hears(
+    f"{{probing}} [and] [then] {NAME_IT} {{title}}",
+    "(make|create|add|define|set up) [me] a [new] check (called|named) {title} (that|which|to) {probing}",
+    changes=True,
+)
+def define(request: Request, beliefs: Beliefs) -> Decision | None:
+    order = re.sub(r"^(check|ping|test)s ", r"\1 ", request["probing"])
+    if order.endswith((" and", " then")):
+        return None  # Another reading has the join in its place.
+    goals = beliefs.understand(order).goals
+    if len(goals) == 1 and isinstance(goals[0], Create):
+        if made := _define(goals[0], request["title"], beliefs):
+            return made
+        if goals[0].pursuit not in beliefs.skills.pursuits:
+            return None  # The model can try.
+    if not request["title"].endswith("check") and " check called " not in plain(request.intent.text):
+        return None
+    answer = " ".join(line.text for line in beliefs.understand(order).say if "know a" in line.text)
+    return otherwise(answer or f"I can only make a check of something that I look at. {EXAMPLE}")
+
+
+@skill.hears(f"{NAME_IT} {{title}}", changes=True)
+def define_latest(request: Request, beliefs: Beliefs) -> Decision | None:
+    """Only as the next thing said: "call it Fred" may be about anything."""
+    focus, title = beliefs.focus, request["title"]
+    goal = load_goal(beliefs.cell, focus.goal or "")
+    if goal and not goal.question and (focus.goal_at >= focus.at or title.endswith("check")):
+        work = Create(**goal.model_dump(include={"title", "done_when", "pursuit", "args"}))
+        if made := _define(work, title, beliefs):
+            return made
+    return otherwise(f"Which check is that? {EXAMPLE}") if title.endswith("check") else None
+
+
+@skill.pursues
+def making(goal: Goal, beliefs: Beliefs) -> Decision:
+    title = goal.args["name"]
+    if not goal.results:
+        return call("workshop.define_check", lower_first(goal.title), **goal.args)
+    if (result := goal.results[-1]).error is not None:
+        return fail(could_not(goal, result.error))
+    saved = "I've saved that as" if result.value["version"] == 1 else "That now replaces"
+    found = _report(goal.args["wording"], result.value["trial"]["result"], goal, beliefs)
+    return finish(f"{found} {saved} the {title}.", result.value)
+
+
+def _report(wording: dict[str, Any], value: Any, goal: Goal, beliefs: Beliefs) -> str:
+    """In the words of the skill that the check was made from, if there is one."""
+    if pursuit := beliefs.skills.pursuits.get(wording.get("pursuit", "")):
+        seen = goal.results[-1].model_copy(update={"value": value})
+        decision = pursuit(goal.model_copy(update=wording | {"results": [seen]}), beliefs)
+        if outcome := "".join(getattr(op, "outcome", "") for op in decision.goals):
+            return outcome
+    return f"It gave: {excerpt([_in_words(value)])}"
+
+
+def _in_words(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{k.replace('_', ' ')} {_in_words(v)}" for k, v in value.items()) or "nothing"
+    if isinstance(value, list):
+        return "; ".join(map(_in_words, value)) or "nothing"
+    return {"true": "yes", "false": "no", "null": "nothing"}.get(json.dumps(value), str(value))
+
+
+@skill.parses
+def loosely(text: str, beliefs: Beliefs) -> Match | None:
+    """Without the word "check", the name has to be exact."""
+    if not beliefs.grammar.vocabulary.names.get("check") or len(text.split()) > MAX_WORDS:
+        return None
+    said = _LOOSE.fullmatch(plain(text))
+    found = beliefs.grammar.names("check").find(said["name"] if said else plain(text))
+    if not found.exact or len(found.values) != 1:
+        return None
+    handler = remove if said and said["remove"] else show if said and said["show"] else run
+    return Match(intent=qualified(handler), slots={"check": found.values[0]})
+
+
+def _confirm(verb: str, request: Request, beliefs: Beliefs) -> Decision:
+    sure = request.match.model_copy(update={"guessed": False})
+    return clarify(f"Shall I {verb} {_spoken(request['check'], beliefs)}?", {"yes": sure})
+
+
+@skill.hears(
+    f"(run|do|start|try|perform|repeat|rerun|redo|how is|how about) {CHECK} [(again|once more)]",
+    f"what does {CHECK} say",
+    f"(does|is) {CHECK} (pass|passing|ok)",
+    changes=True,
+)
+def run(request: Request, beliefs: Beliefs) -> Decision:
+    name = request["check"]
+    if request.match.guessed and _latest(name, beliefs).get("kind") != "reads":
+        return _confirm("run", request, beliefs)
+    return begin(running, f"Run {_spoken(name, beliefs)}", "it has given its result", name=name)
+
+
+@skill.pursues
+def running(goal: Goal, beliefs: Beliefs) -> Decision:
+    effector = f"workshop.{goal.args['name']}"
+    if goal.results:
+        if (result := goal.results[-1]).error is not None:
+            return fail(could_not(goal, result.error))
+        wording = _latest(goal.args["name"], beliefs).get("wording", {})
+        return finish(_report(wording, result.value, goal, beliefs), result.value)
+    schema = beliefs.effectors[effector].parameters if effector in beliefs.effectors else {}
+    args = {}
+    for name in schema.get("required", []):
+        if (question := f"What should I use for {name.replace('_', ' ')}?") not in goal.answers:
+            return ask(question)
+        args[name] = _argument(goal.answers[question], schema["properties"][name], beliefs)
+    return call(effector, lower_first(goal.title), **args)
+
+
+def _argument(answer: str, schema: dict[str, Any], beliefs: Beliefs) -> Any:
+    said = answer.strip().rstrip(".?!")
+    if schema["type"] == "array":
+        parts = re.split(r",? and |, ?", said)
+        return [_argument(part, schema["items"], beliefs) for part in parts]
+    if schema.get("format") == "host":
+        hosts = beliefs.grammar.names("host").find(said).values
+        return hosts[0] if len(hosts) == 1 else said
+    if schema["type"] == "boolean":
+        return yes_or_no(said)
+    return said if schema["type"] == "string" else number(plain(said)) or said
+
+
+@skill.hears(
+    "(what|which) (checks|effectors) (do (you|i|we) have|are there|do you know|can (you|i) run)",
+    "(what|which) (checks|effectors) (have|did) (you|i|we) (made|make|saved|save|defined|define|got)",
+    "(list|tell me|show me|what are) [all] [(<the>|your)] [(saved|named|custom|made)] (checks|effectors)",
+    "(do (i|we|you) have|are there) any [(saved|named|custom)] checks",
+)
+def list_made(_: Request, beliefs: Beliefs) -> Decision:
+    if not (made := [_spoken(name, beliefs) for name in beliefs.world_under("workshop/made")]):
+        return say(f"I have no saved checks. {EXAMPLE}")
+    return say(f"I have {count(len(made), 'saved check')}: {listing(made, most=10)}.")
+
+
+@skill.hears(
+    f"(show [me]|describe|explain|tell me about|what is [in]) {CHECK}",
+    f"what does {CHECK} (do|check|test|look at)",
+    f"how does {CHECK} work",
+)
+def show(request: Request, beliefs: Beliefs) -> Decision | None:
+    if not (made := _latest(request["check"], beliefs)):
+        return None
+    told = f"The {made['title']}, version {made['version']}: {sentence(made['description'])}"
+    effect = "only looks" if made["kind"] == "reads" else "can change things"
+    return say(f"{told} It is code that the model wrote, and it {effect}." if made["code"] else told)
+
+
+@skill.hears(f"{REMOVE} {CHECK}", f"{REMOVE} [the] check [(called|named)] {{check}}", changes=True)
+def remove(request: Request, beliefs: Beliefs) -> Decision:
+    if request.match.guessed:
+        return _confirm("remove", request, beliefs)
+    name = request["check"]
+    return begin(removing, f"Remove {_spoken(name, beliefs)}", "it is gone", name=name)
+
+
+@skill.reports("workshop.remove")
+def removing(_: str, goal: Goal, __: Beliefs) -> Decision:
+    return finish(f"I've removed {goal.title.removeprefix('Remove ')}.")
