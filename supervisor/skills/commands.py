@@ -9,12 +9,12 @@ from nora.goals import Goal
 from nora.language.excerpt import excerpt
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.names import ARTICLES, Names
-from nora.language.phrasing import listing, sentence, the
+from nora.language.phrasing import listing, sentence
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say
 from supervisor.skill import Request, Skill, could_not
-from supervisor.skills.machines import SHELL, away, on, surface_on
+from supervisor.skills.machines import SHELL, announced, away, on, spoken
 
 HOW_TO_ADD = "To add one, name it under shell.commands in nora.toml."
 _BY_NAME = re.compile(r"(?:run|execute|do) (?:command )?(.+?)(?: command| script)?")
@@ -75,13 +75,19 @@ def nearly_named(text: str, beliefs: Beliefs) -> Match | None:
 
 
 def _offering(effector: str, phrase: str, beliefs: Beliefs) -> list[str]:
-    """The machines that announce the command, with "" for this one."""
+    specs = {m: beliefs.effectors.get(f"{m}.{effector}") for m in announced(beliefs)}
     return [
-        name.partition(".")[0].partition("@")[2]
-        for name, spec in beliefs.effectors.items()
-        if name.startswith((f"{SHELL}.", f"{SHELL}@")) and name.endswith(f".{effector}")
-        if phrase in spec.parameters["properties"]["name"]["enum"]
+        machine
+        for machine, spec in specs.items()
+        if spec and phrase in spec.parameters.get("properties", {}).get("name", {}).get("enum", ())
     ]
+
+
+def _having(phrase: str, beliefs: Beliefs) -> list[str]:
+    """Also those that are away: one of them may be the one that was meant."""
+    offered = {m: beliefs.world(f"{m}/names", {}) for m in beliefs.names("machine")}
+    absent = [m for m, names in offered.items() if phrase in names.get("command", ())]
+    return sorted({*_offering("command", phrase, beliefs), *absent})
 
 
 @skill.hears(changes=True)
@@ -92,25 +98,19 @@ def named(request: Request, beliefs: Beliefs) -> Decision:
 
     if len(phrases := request["phrases"]) > 1:
         return clarify(f"Do you mean: {listing(phrases, 'or')}?", {p: meaning(p) for p in phrases})
-    phrase, where = phrases[0], request["where"]
-    machines = _offering("command", phrase, beliefs)
-    if where and where not in machines:
-        return away(where, beliefs) or say(f'There is no command "{phrase}"{on(where)}.')
-    if not machines:
-        return say(f'The machine that can "{phrase}" isn\'t connected to me at the moment.')
-    if not where and "" not in machines:
-        # One that is away may have it too, and be the one that was meant.
-        paired = beliefs.names("machine")
-        offered = {m: beliefs.world(f"{surface_on(m)}/names", {}).get("command", {}) for m in paired}
-        machines = sorted({*machines, *(m for m in paired if phrase in offered[m])})
-        if len(machines) > 1:
-            options = {machine: meaning(phrase, where=machine) for machine in machines}
-            return clarify(f"On {listing([the(m) for m in machines], 'or')}?", options)
-        where = machines[0]
+    phrase, having = phrases[0], _having(phrases[0], beliefs)
+    machines = [request["where"]] if request["where"] else having or [SHELL]
+    if len(machines) > 1:
+        options = {spoken(machine): meaning(phrase, where=machine) for machine in machines}
+        return clarify(f"On {listing(list(options), 'or')}?", options)
+    if absent := away(where := machines[0], beliefs):
+        return absent
+    if where not in having:
+        return say(f'There is no command "{phrase}" on {spoken(where)}.')
     trusted = where in _offering("trusted_command", phrase, beliefs)
     if trusted and not request["sure"]:  # Any other is read back when it is confirmed.
         return clarify(f"Do you mean: {phrase}?", {"yes": meaning(phrase)})
-    effector = f"{surface_on(where)}.{'trusted_command' if trusted else 'command'}"
+    effector = f"{where}.{'trusted_command' if trusted else 'command'}"
     said = f"run {phrase}" if len(phrase.split()) == 1 else phrase
     return _begin(said + on(where), effector, name=phrase)
 
@@ -129,15 +129,15 @@ def spelt_out(text: str, beliefs: Beliefs) -> Match | None:
 
 @skill.hears(changes=True)
 def free_form(request: Request, beliefs: Beliefs) -> Decision:
-    line, where = request["line"], request["where"]
-    if (effector := f"{surface_on(where)}.run") not in beliefs.effectors:
+    line, where = request["line"], request["where"] or SHELL
+    if (effector := f"{where}.run") not in beliefs.effectors:
         off = f"The shell is off{on(where)}. To allow it, set shell.enabled in nora.toml."
         return away(where, beliefs) or say(off)
     return _begin(f"run the command {line}{on(where)}", effector, command=line, unattended=True)
 
 
 @skill.hears(
-    "(what|which) [(named|shell)] commands (can (you|i) run|do (you|i|we) have|do you know|are there)",
+    "(what|which) [(named|shell)] commands (can (you|i) run|do (you|i|we) (have|know)|are there)",
     "(list|tell me|what are) [all] [(<the>|your)] [(named|shell)] commands",
 )
 def which_commands(_: Request, beliefs: Beliefs) -> Decision:

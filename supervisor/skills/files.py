@@ -12,13 +12,15 @@ from nora.language.values import digits
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, fail, finish, otherwise
 from supervisor.skill import Request, Skill, could_not
-from supervisor.skills.machines import away, on, surface_on
+from supervisor.skills.machines import SHELL, away, machine_of, on
 
 CHARACTERS_ALOUD = 600
 READ = "(read [(me|out|me out)]|open|show [me]|what is in|(tell me|show me) what is in)"
 FILE = "([<the>] file [(called|named)] {file}|{file} file)"
 FOLDER = "([<the>] (folder|directory) [(called|named)] {folder}|{folder} (folder|directory))"
 LOG = f"({FILE}|{{logfile}})"
+LAST_LINES = "[the] (last|latest|final) [{number}] (line[s]|entry|entries) (of|in|from)"
+FILES = "((list|show me|what are) [the] files|(what|which|how many) files are [there])"
 ON = "[on {machine}]"
 _WRITTEN = re.compile(r"[~\w.-]*/[\w./-]+|[\w.-]+\.[A-Za-z]\w{0,4}\b")
 
@@ -44,18 +46,18 @@ def _bare(heard: str) -> str:
 def _begin(
     request: Request, beliefs: Beliefs, title: str, effector: str, /, **args: Any
 ) -> Decision | None:
-    machine = request.get("machine", "")
-    heard = " ".join(request.match.slots.values())
-    if not machine and any(f" on {run}" in heard.replace(" the ", " ") for run, _ in beliefs.grammar.names("machine").within(heard)):
+    machine = machine_of(request)
+    _, said_on, place = " ".join(request.match.slots.values()).rpartition(" on ")
+    if machine == SHELL and said_on and beliefs.grammar.names("machine").find(place).values:
         return None  # Another reading has the machine apart from the name.
-    if (name := f"{surface_on(machine)}.{effector}") not in beliefs.effectors:
+    if (name := f"{machine}.{effector}") not in beliefs.effectors:
         off = f"I may not read any files{on(machine)}. List their folders in shell.folders."
         return away(machine, beliefs) or otherwise(off)
     return begin(reading, title + on(machine), "it has been read", effector=name, args=args)
 
 
 @skill.hears(
-    f"({READ}|<give>) [the] (last|latest|final) [{{number}}] (line[s]|entry|entries) (of|in|from) {LOG} {ON}",
+    f"({READ}|<give>) {LAST_LINES} {LOG} {ON}",
     f"({READ}|<give>) [the] (end|tail) of {FILE} {ON}",
 )
 def read_end(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -83,7 +85,7 @@ def read_by_name(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     f"(list|what is in|(tell|show) me what is in) {FOLDER} {ON}",
-    f"((list|show me|what are) [the] files|(what|which|how many) files are [there]) in ({FOLDER}|{{folder}}) {ON}",
+    f"{FILES} in ({FOLDER}|{{folder}}) {ON}",
 )
 def list_folder(request: Request, beliefs: Beliefs) -> Decision | None:
     name = _name(request["folder"], request)

@@ -5,10 +5,11 @@ from typing import Any
 
 from nora.goals import Goal
 from nora.language.grammar import Match
+from nora.language.names import Names
 from nora.language.phrasing import count, listing, sentence, the
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, otherwise, qualified
+from supervisor.decision import Decision, begin, call, fail, finish, otherwise, qualified, say
 from supervisor.skill import Request, Skill, could_not
 
 SHELL = "shell"
@@ -18,6 +19,8 @@ DISK = "(disk|disks|disc|drive[s]|hard (disk|drive)[s]|sd card|storage|file syst
 SPACE = "((disk|disc|drive|storage) (space|room)|space|storage|disk)"
 MEMORY = "(memory|ram)"
 CPU = "(cpu|processor)"
+LOAD = f"([(system|{CPU})] load [average]|{CPU} [usage])"
+IS_THERE = "(is [there]|do (i|we|you) have|have (i|we|you) got)"
 LEFT = "(left|free|available|remaining|used|in use)"
 _ABOUT_A_MACHINE = re.compile(r"(how|what|is|check)\b.*\b(dis[kc]s?|memory|ram|cpu|uptime)\b")
 _ELSEWHERE = re.compile(r"\b(on|of|in|does|has) (the|my|our) (?!dis[kc]|drive|sd |pi\b)|'s\b")
@@ -25,13 +28,21 @@ _ELSEWHERE = re.compile(r"\b(on|of|in|does|has) (the|my|our) (?!dis[kc]|drive|sd
 skill = Skill(offer=lambda _: "tell you how full my disk is", names={"machine": ""})
 
 
-def surface_on(machine: str) -> str:
-    """The shell surface of a paired machine, or with no name of this one."""
-    return f"{SHELL}@{machine}" if machine else SHELL
+def announced(beliefs: Beliefs) -> list[str]:
+    """The machines that can be reached now, each by its surface's name."""
+    return [name.removesuffix(".usage") for name in beliefs.effectors if name.endswith(".usage")]
+
+
+def machine_of(request: Request) -> str:
+    return str(request.get("machine", SHELL))
+
+
+def spoken(machine: str) -> str:
+    return "this machine" if machine == SHELL else the(machine.replace("_", " "))
 
 
 def on(machine: str) -> str:
-    return f" on {the(machine)}" if machine else ""
+    return "" if machine == SHELL else f" on {spoken(machine)}"
 
 
 def anywhere(*sentences: str) -> list[str]:
@@ -40,9 +51,9 @@ def anywhere(*sentences: str) -> list[str]:
 
 
 def away(machine: str, beliefs: Beliefs) -> Decision | None:
-    if machine and not beliefs.has(surface_on(machine)):
-        return otherwise(sentence(f"{the(machine)} isn't connected to me at the moment"))
-    return None
+    if machine == SHELL or machine in announced(beliefs):
+        return None
+    return say(f"I can't reach {spoken(machine)}: it isn't connected to me at the moment.")
 
 
 def size(amount: float) -> str:
@@ -56,7 +67,7 @@ def _amount_of(thing: str) -> list[str]:
     free = "[(free|spare|available)]"
     return [
         *anywhere(
-            f"how much {free} {thing} [(is [there]|do (i|we|you) have|have (i|we|you) got)] [{LEFT}]",
+            f"how much {free} {thing} [{IS_THERE}] [{LEFT}]",
             f"how much {thing} (are (we|you)|am i) using",
             f"(<give>|check [on]|how is) [(<the>|your)] {free} {thing} [(usage|use|{LEFT})]",
             f"(are (we|you)|am i|is it) (running (low on|out of|short of)|low on|out of) {thing}",
@@ -70,8 +81,9 @@ def _amount_of(thing: str) -> list[str]:
 
 
 def _measure(what: str, request: Request, beliefs: Beliefs) -> Decision | None:
-    machine = request.get("machine", "")
-    if request.match.guessed and not machine and _ELSEWHERE.search(plain(request.intent.text)):
+    machine = machine_of(request)
+    here_by_guess = request.match.guessed and machine == SHELL
+    if here_by_guess and _ELSEWHERE.search(plain(request.intent.text)):
         return None
     title = f"Check the {what}{on(machine)}"
     work = begin(measuring, title, "it has been measured", what=what, machine=machine)
@@ -104,7 +116,7 @@ def memory(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     *anywhere(
-        f"(<give>|check|how (is|high is)) (<the>|your) ([(system|{CPU})] load [average]|{CPU} [usage])",
+        f"(<give>|check|how (is|high is)) (<the>|your) {LOAD}",
         f"how (busy|loaded) is (<the>|your) {CPU}",
     ),
     f"how (busy|loaded) is ({{machine}}|{HERE})",
@@ -135,18 +147,21 @@ def uptime(request: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.parses
-def about_a_host(text: str, beliefs: Beliefs) -> Match | None:
-    """A host that can be pinged is not yet a machine that can be looked into."""
+def about_another(text: str, beliefs: Beliefs) -> Match | None:
+    """One that has never connected, or a host that can be pinged but not looked into."""
     if not _ABOUT_A_MACHINE.match(said := plain(text)):
         return None
-    hosts = [values[0] for _, values in beliefs.grammar.names("host").within(said)]
-    if not hosts or any(beliefs.grammar.names("machine").within(said)):
-        return None
-    return Match(intent=qualified(unpaired), slots={"host": hosts[0]})
+    paired = Names({name: name for name in beliefs.world("data/machines", [])})
+    for kind, names in (("paired", paired), ("host", beliefs.grammar.names("host"))):
+        for _, values in names.within(said):
+            return Match(intent=qualified(out_of_sight), slots={kind: values[0]})
+    return None
 
 
 @skill.hears()
-def unpaired(request: Request, _: Beliefs) -> Decision:
+def out_of_sight(request: Request, beliefs: Beliefs) -> Decision | None:
+    if paired := request.get("paired"):
+        return away(paired, beliefs)
     host = the(request["host"])
     return otherwise(f"I can't see inside {host}, as it isn't paired with me. Run: nora pair.")
 
@@ -154,10 +169,10 @@ def unpaired(request: Request, _: Beliefs) -> Decision:
 @skill.pursues
 def measuring(goal: Goal, _: Beliefs) -> Decision:
     if not goal.results:
-        return call(f"{surface_on(goal.args['machine'])}.usage")
+        return call(f"{goal.args['machine']}.usage")
     if (result := goal.results[-1]).error is not None:
         return fail(could_not(goal, result.error))
-    owner = f"{the(goal.args['machine'])}'s" if goal.args["machine"] else "my"
+    owner = "my" if goal.args["machine"] == SHELL else f"{spoken(goal.args['machine'])}'s"
     return finish(sentence(_wording(goal.args["what"], owner, result.value)), result.value)
 
 
@@ -167,7 +182,10 @@ def _wording(what: str, owner: str, usage: dict[str, Any]) -> str:
         if len(disks) == 1:
             return f"{owner} disk is {_fullness(disks[0])}"
         fullest = sorted(disks, key=lambda d: -d["percent"])
-        parts = [f"{d['mount'].rpartition('/')[2] or 'the system disk'} is {_fullness(d)}" for d in fullest]
+        parts = [
+            f"{d['mount'].rpartition('/')[2] or 'the system disk'} is {_fullness(d)}"
+            for d in fullest
+        ]
         more = f"; and there are {len(parts) - DISKS_ALOUD} emptier" * (len(parts) > DISKS_ALOUD)
         return f"of {owner} {len(disks)} disks, {'; '.join(parts[:DISKS_ALOUD])}{more}"
     if what == "memory":

@@ -31,11 +31,14 @@ from supervisor.skill import Request, Skill, could_not
 EXAMPLE = 'Say, for one: "check port 80 on the router and call that the web check".'
 LONGEST_NAME_WORDS = 6
 CHECK = "{check} check"
+RUN = f"(run|do|start|try|perform|repeat|rerun|redo) {CHECK} [(again|once more)]"
+MAKE = "(make|create|add|define|set up) [me]"
+MADE = "[(saved|named|custom|made)] (checks|effectors)"
 REMOVE = "(remove|delete|forget [about]|get rid of|erase)"
 NAME_IT = "((call|name) (that|it|this)|(save|keep|store|remember) (that|it|this) as)"
 _LOOSE = re.compile(
-    r"(?:(?P<run>run|do|check|check on)|(?P<remove>remove|delete|get rid of)|(?P<show>describe))"
-    r" (?P<name>.+?)(?: again)?"
+    r"(?:(?P<verb>run|do|check on|check|remove|delete|get rid of|describe) )?"
+    r"(?P<name>.+?)(?: check)?(?: again)?"
 )
 
 skill = Skill(offer=lambda _: "keep a check under a name that you choose", names={"check": ""})
@@ -71,7 +74,7 @@ def _define(work: Create, heard: str, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     f"{{probing}} [and] [then] {NAME_IT} {{title}}",
-    "(make|create|add|define|set up) [me] a [new] check (called|named) {title} (that|which|to) {probing}",
+    f"{MAKE} a [new] check (called|named) {{title}} (that|which|to) {{probing}}",
     changes=True,
 )
 def define(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -84,7 +87,9 @@ def define(request: Request, beliefs: Beliefs) -> Decision | None:
             return made
         if goals[0].pursuit not in beliefs.skills.pursuits:
             return None  # The model can try.
-    if not request["title"].endswith("check") and " check called " not in plain(request.intent.text):
+    if not request["title"].endswith("check") and " check called " not in plain(
+        request.intent.text
+    ):
         return None
     answer = " ".join(line.text for line in beliefs.understand(order).say if "know a" in line.text)
     return otherwise(answer or f"I can only make a check of something that I look at. {EXAMPLE}")
@@ -126,7 +131,10 @@ def _report(wording: dict[str, Any], value: Any, goal: Goal, beliefs: Beliefs) -
 
 def _in_words(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{k.replace('_', ' ')} {_in_words(v)}" for k, v in value.items()) or "nothing"
+        return (
+            ", ".join(f"{k.replace('_', ' ')} {_in_words(v)}" for k, v in value.items())
+            or "nothing"
+        )
     if isinstance(value, list):
         return "; ".join(map(_in_words, value)) or "nothing"
     return {"true": "yes", "false": "no", "null": "nothing"}.get(json.dumps(value), str(value))
@@ -138,11 +146,18 @@ def loosely(text: str, beliefs: Beliefs) -> Match | None:
     if not beliefs.grammar.vocabulary.names.get("check") or len(text.split()) > MAX_WORDS:
         return None
     said = _LOOSE.fullmatch(plain(text))
-    found = beliefs.grammar.names("check").find(said["name"] if said else plain(text))
-    if not found.exact or len(found.values) != 1:
+    found = beliefs.grammar.names("check").find(said["name"] if said else "")
+    if not (said and found.exact and len(found.values) == 1):
         return None
-    handler = remove if said and said["remove"] else show if said and said["show"] else run
-    return Match(intent=qualified(handler), slots={"check": found.values[0]})
+    name, verb = found.values[0], said["verb"]
+    if verb in ("run", "do") and _latest(name, beliefs).get("kind") == "changes":
+        handler = act
+    elif verb or said[0].endswith(" check"):
+        removes = verb in ("remove", "delete", "get rid of")
+        handler = remove if removes else show if verb == "describe" else run
+    else:
+        return None  # A name alone may be the answer to some question.
+    return Match(intent=qualified(handler), slots={"check": name})
 
 
 def _confirm(verb: str, request: Request, beliefs: Beliefs) -> Decision:
@@ -150,17 +165,27 @@ def _confirm(verb: str, request: Request, beliefs: Beliefs) -> Decision:
     return clarify(f"Shall I {verb} {_spoken(request['check'], beliefs)}?", {"yes": sure})
 
 
+def _begin_run(name: str, beliefs: Beliefs) -> Decision:
+    return begin(running, f"Run {_spoken(name, beliefs)}", "it has given its result", name=name)
+
+
 @skill.hears(
-    f"(run|do|start|try|perform|repeat|rerun|redo|how is|how about) {CHECK} [(again|once more)]",
+    RUN,
+    f"(how is|how about) {CHECK}",
     f"what does {CHECK} say",
     f"(does|is) {CHECK} (pass|passing|ok)",
-    changes=True,
 )
-def run(request: Request, beliefs: Beliefs) -> Decision:
+def run(request: Request, beliefs: Beliefs) -> Decision | None:
     name = request["check"]
-    if request.match.guessed and _latest(name, beliefs).get("kind") != "reads":
-        return _confirm("run", request, beliefs)
-    return begin(running, f"Run {_spoken(name, beliefs)}", "it has given its result", name=name)
+    return _begin_run(name, beliefs) if _latest(name, beliefs).get("kind") == "reads" else None
+
+
+@skill.hears(RUN, changes=True)
+def act(request: Request, beliefs: Beliefs) -> Decision | None:
+    """Like `run`, for one that can change things: a question or a guess does not set it off."""
+    if _latest(name := request["check"], beliefs).get("kind") != "changes":
+        return None
+    return _confirm("run", request, beliefs) if request.match.guessed else _begin_run(name, beliefs)
 
 
 @skill.pursues
@@ -194,10 +219,10 @@ def _argument(answer: str, schema: dict[str, Any], beliefs: Beliefs) -> Any:
 
 
 @skill.hears(
-    "(what|which) (checks|effectors) (do (you|i|we) have|are there|do you know|can (you|i) run)",
-    "(what|which) (checks|effectors) (have|did) (you|i|we) (made|make|saved|save|defined|define|got)",
-    "(list|tell me|show me|what are) [all] [(<the>|your)] [(saved|named|custom|made)] (checks|effectors)",
-    "(do (i|we|you) have|are there) any [(saved|named|custom)] checks",
+    f"(what|which) {MADE} (do (you|i|we) (have|know)|are there|can (you|i) run)",
+    f"(what|which) {MADE} (have|did) (you|i|we) (made|make|save[d]|define[d]|create[d]|got)",
+    f"(list|tell me|show me|what are) [all] [(<the>|your)] {MADE}",
+    f"(do (i|we|you) have|are there) any {MADE}",
 )
 def list_made(_: Request, beliefs: Beliefs) -> Decision:
     if not (made := [_spoken(name, beliefs) for name in beliefs.world_under("workshop/made")]):
@@ -215,7 +240,9 @@ def show(request: Request, beliefs: Beliefs) -> Decision | None:
         return None
     told = f"The {made['title']}, version {made['version']}: {sentence(made['description'])}"
     effect = "only looks" if made["kind"] == "reads" else "can change things"
-    return say(f"{told} It is code that the model wrote, and it {effect}." if made["code"] else told)
+    return say(
+        f"{told} It is code that the model wrote, and it {effect}." if made["code"] else told
+    )
 
 
 @skill.hears(f"{REMOVE} {CHECK}", f"{REMOVE} [the] check [(called|named)] {{check}}", changes=True)

@@ -60,7 +60,10 @@ class ShellSurface(Surface):
     async def start(self) -> None:
         if self._options.enabled:
             await self._choose_sandbox()
-        self.offer_names(command={phrase: phrase for phrase in self._options.commands})
+        paired = {} if self.name == ShellSurface.name else {self.name.replace("_", " "): self.name}
+        self.offer_names(
+            machine=paired, command={phrase: phrase for phrase in self._options.commands}
+        )
 
     async def stop(self) -> None:
         self._sessions.close()
