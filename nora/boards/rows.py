@@ -11,12 +11,9 @@ Row = dict[str, Any]
 
 # Surfaces and people have many words for the same two states.
 WELL = frozenset(
-    "online up healthy ok okay fine good working reachable alive available connected".split()
+    {"online", "up", "healthy", "ok", "fine", "good", "working", "reachable", "alive", "available"}
 )
-UNWELL = frozenset(
-    "offline down unhealthy bad broken faulty failed failing dead unreachable unavailable"
-    " disconnected".split()
-)
+UNWELL = frozenset({"offline", "down", "dead", "unreachable", "unavailable", "disconnected"})
 COLUMNS_AT_A_GLANCE = 4
 
 # No SVG: it is a document, not a picture.
@@ -108,18 +105,20 @@ def state_column(rows: list[Row]) -> str | None:
 
 
 def heading(column: str) -> str:
-    return "status" if column in WELL | UNWELL else column.replace("_", " ")
+    return column.replace("_", " ")
 
 
 def visible_columns(rows: list[Row], widget: Widget) -> list[str]:
     """Unless they were chosen, as many as can be read across a room."""
     if widget.columns:
         return widget.columns
-    columns = [c for c in columns_of(rows) if c != "id"] or columns_of(rows)
+    state = state_column(rows)
+    said_elsewhere = {"id", "unit", *WELL, *UNWELL} - {state}
+    columns = [c for c in columns_of(rows) if c not in said_elsewhere] or columns_of(rows)
     fixed = {c.column for c in widget.only if c.test == "is"} - {*columns[:1]}
     moments = [c for c in columns if any(is_moment(c, row.get(c)) for row in rows)]
     first = [c for c in columns if c not in fixed][:COLUMNS_AT_A_GLANCE]
-    always = [*first, *moments[:1], state_column(rows), widget.sort]
+    always = [*first, *moments[:1], state, "value", widget.sort]
     return [column for column in columns if column in always]
 
 

@@ -19,7 +19,7 @@ REMARKS_SHOWN = 12
 GOALS_SHOWN = 6
 MOST_STATES_COUNTED = 5
 
-_DOTS = {"online": "green", "on": "yellow", "running": "blue"}
+_DOTS = {"online": "green", "on": "yellow", "running": "blue", "faulty": "orange"}
 
 View = dict[str, Any]
 
@@ -84,14 +84,11 @@ def _table(rows: list[Row], widget: Widget) -> View:
     columns = tables.visible_columns(rows, widget)
     states = Counter(_state_text(state, row) for row in rows) if state else Counter()
     return {
-        "columns": list(map(tables.heading, columns)),
+        "columns": ["status" if c == state else tables.heading(c) for c in columns],
         "state": columns.index(state) if state in columns else None,
         "rows": [
             {
-                "cells": [
-                    _state_text(state, row) if column == state else _cell(column, row.get(column))
-                    for column in columns
-                ],
+                "cells": [_cell_of(row, column, state) for column in columns],
                 "colour": _colour(row, widget),
                 "dot": state and _DOTS.get(tables.word_of(state, row.get(state))),
             }
@@ -149,6 +146,14 @@ def _state_text(column: str, row: Row) -> str:
     value = row.get(column)
     text = tables.word_of(column, value) if isinstance(value, bool) else _text(value)
     return text[:MAX_CELL_CHARACTERS] or "unknown"
+
+
+def _cell_of(row: Row, column: str, state: str | None) -> str | View:
+    if column == state:
+        return _state_text(column, row)
+    if column == "value" and tables.is_number(row.get(column)) and row.get("unit"):
+        return _cell(column, f"{_text(row[column])} {row['unit']}")
+    return _cell(column, row.get(column))
 
 
 def _cell(column: str, value: Any) -> str | View:
