@@ -9,7 +9,7 @@ from nora.goals import Goal
 from nora.language.excerpt import excerpt
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.names import ARTICLES, Names
-from nora.language.phrasing import listing, sentence
+from nora.language.phrasing import listing
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say
@@ -166,4 +166,5 @@ def running(goal: Goal, _: Beliefs) -> Decision:
     if status != 0:
         return fail(could_not(goal, f"The command ended with status {status}") + printed)
     # An exit status is all that was seen: whether the server is back is another question.
-    return finish(sentence(f"{goal.title}: finished without error") + printed, result.value)
+    subject = "The command" if "command" in goal.args["args"] else f"{goal.title}:"
+    return finish(f"{subject} finished without error.{printed}", result.value)

@@ -1,47 +1,40 @@
-"""Making checks out of existing probes, and running, listing, showing and removing what is made."""
+"""Running, listing, showing and removing the effectors that have been made."""
 
 import json
 import re
 from typing import Any
 
-from nora.goals import Goal, load_goal
+from nora.goals import Goal
 from nora.language.excerpt import excerpt
 from nora.language.grammar import MAX_WORDS, Match
-from nora.language.names import ARTICLES
 from nora.language.phrasing import count, listing, lower_first, sentence
 from nora.language.text import plain, yes_or_no
 from nora.language.values import number
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
-    Create,
     Decision,
-    Tool,
     ask,
     begin,
     call,
     clarify,
     fail,
     finish,
-    otherwise,
     qualified,
     say,
 )
 from supervisor.skill import Request, Skill, could_not
 
 EXAMPLE = 'Say, for one: "check port 80 on the router and call that the web check".'
-LONGEST_NAME_WORDS = 6
 CHECK = "{check} check"
 RUN = f"(run|do|start|try|perform|repeat|rerun|redo) {CHECK} [(again|once more)]"
-MAKE = "(make|create|add|define|set up) [me]"
 MADE = "[(saved|named|custom|made)] (checks|effectors)"
 REMOVE = "(remove|delete|forget [about]|get rid of|erase)"
-NAME_IT = "((call|name) (that|it|this)|(save|keep|store|remember) (that|it|this) as)"
 _LOOSE = re.compile(
     r"(?:(?P<verb>run|do|check on|check|remove|delete|get rid of|describe) )?"
     r"(?P<name>.+?)(?: check)?(?: again)?"
 )
 
-skill = Skill(offer=lambda _: "keep a check under a name that you choose", names={"check": ""})
+skill = Skill(names={"check": ""})
 
 
 def _latest(name: str, beliefs: Beliefs) -> dict[str, Any]:
@@ -53,73 +46,7 @@ def _spoken(name: str, beliefs: Beliefs) -> str:
     return f"the {_latest(name, beliefs).get('title') or name.replace('_', ' ')}"
 
 
-def _only_call(work: Create, beliefs: Beliefs) -> Tool | None:
-    """What the goal would look at, found by asking its pursuit, which is pure."""
-    if (pursuit := beliefs.skills.pursuits.get(work.pursuit)) is None:
-        return None
-    tools = pursuit(Goal(id="", **work.model_dump()), beliefs).tools
-    spec = beliefs.effectors.get(tools[0].name) if len(tools) == 1 else None
-    return tools[0] if spec and spec.kind == "reads" and not spec.endless else None
-
-
-def _define(work: Create, heard: str, beliefs: Beliefs) -> Decision | None:
-    words = heard.split()
-    title = " ".join(words[1:] if words[1:] and words[0] in ARTICLES else words)
-    if len(words) > LONGEST_NAME_WORDS or not (probe := _only_call(work, beliefs)):
-        return None
-    wording = work.model_dump(include={"title", "pursuit", "args"})
-    args = {"probe": probe.name, "args": probe.args, "description": work.title, "wording": wording}
-    return begin(making, f"Make the {title}", "it has been tried and kept", name=title, **args)
-
-
-@skill.hears(
-    f"{{probing}} [and] [then] {NAME_IT} {{title}}",
-    f"{MAKE} a [new] check (called|named) {{title}} (that|which|to) {{probing}}",
-    changes=True,
-)
-def define(request: Request, beliefs: Beliefs) -> Decision | None:
-    order = re.sub(r"^(check|ping|test)s ", r"\1 ", request["probing"])
-    if order.endswith((" and", " then")):
-        return None  # Another reading has the join in its place.
-    goals = beliefs.understand(order).goals
-    if len(goals) == 1 and isinstance(goals[0], Create):
-        if made := _define(goals[0], request["title"], beliefs):
-            return made
-        if goals[0].pursuit not in beliefs.skills.pursuits:
-            return None  # The model can try.
-    if not request["title"].endswith("check") and " check called " not in plain(
-        request.intent.text
-    ):
-        return None
-    answer = " ".join(line.text for line in beliefs.understand(order).say if "know a" in line.text)
-    return otherwise(answer or f"I can only make a check of something that I look at. {EXAMPLE}")
-
-
-@skill.hears(f"{NAME_IT} {{title}}", changes=True)
-def define_latest(request: Request, beliefs: Beliefs) -> Decision | None:
-    """Only as the next thing said: "call it Fred" may be about anything."""
-    focus, title = beliefs.focus, request["title"]
-    goal = load_goal(beliefs.cell, focus.goal or "")
-    if goal and not goal.question and (focus.goal_at >= focus.at or title.endswith("check")):
-        work = Create(**goal.model_dump(include={"title", "done_when", "pursuit", "args"}))
-        if made := _define(work, title, beliefs):
-            return made
-    return otherwise(f"Which check is that? {EXAMPLE}") if title.endswith("check") else None
-
-
-@skill.pursues
-def making(goal: Goal, beliefs: Beliefs) -> Decision:
-    title = goal.args["name"]
-    if not goal.results:
-        return call("workshop.define_check", lower_first(goal.title), **goal.args)
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
-    saved = "I've saved that as" if result.value["version"] == 1 else "That now replaces"
-    found = _report(goal.args["wording"], result.value["trial"]["result"], goal, beliefs)
-    return finish(f"{found} {saved} the {title}.", result.value)
-
-
-def _report(wording: dict[str, Any], value: Any, goal: Goal, beliefs: Beliefs) -> str:
+def report(wording: dict[str, Any], value: Any, goal: Goal, beliefs: Beliefs) -> str:
     """In the words of the skill that the check was made from, if there is one."""
     if pursuit := beliefs.skills.pursuits.get(wording.get("pursuit", "")):
         seen = goal.results[-1].model_copy(update={"value": value})
@@ -195,7 +122,7 @@ def running(goal: Goal, beliefs: Beliefs) -> Decision:
         if (result := goal.results[-1]).error is not None:
             return fail(could_not(goal, result.error))
         wording = _latest(goal.args["name"], beliefs).get("wording", {})
-        return finish(_report(wording, result.value, goal, beliefs), result.value)
+        return finish(report(wording, result.value, goal, beliefs), result.value)
     schema = beliefs.effectors[effector].parameters if effector in beliefs.effectors else {}
     args = {}
     for name in schema.get("required", []):

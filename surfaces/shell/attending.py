@@ -40,10 +40,12 @@ async def attend(
         asyncio.create_task(_follow_pauses(terminal, call)),
     ]
     try:
-        for number in itertools.count(1):
-            if (state := await terminal.settle()) != State.AWAITING_INPUT or not relay:
-                break
-            await terminal.type(await _answer(terminal, call, number) + "\n")
+        state, numbers = await terminal.settle(), itertools.count(1)
+        while relay and state == State.AWAITING_INPUT:
+            answer = await _answer(terminal, call, next(numbers))
+            await terminal.type(f"{answer}\n")
+            state = await terminal.settle()
+            terminal.output = terminal.output.removeprefix(f"{answer}\r\n".encode())  # Its echo.
         return outcome(terminal, state)
     except BaseException:
         await terminal.abort()
