@@ -50,7 +50,7 @@ class Supervisor:
         self._agenda = agenda = Agenda(cell, clock)
         self._questions = questions = Questions(agenda, limits)
         self._dispatch = dispatch = Dispatch(agenda, questions, bus, limits)
-        self._executive = executive = Executive(agenda, dispatch, questions)
+        self.executive = executive = Executive(agenda, dispatch, questions)
         self._events: deque[Event] = deque()
         self._names_written: dict[str, float | None] | None = None
         grammar = Grammar(Vocabulary(phrases=skills.phrases))
@@ -141,7 +141,7 @@ class Supervisor:
                 occasion = Occasion(stale=self._clock.wall() - entry.at > WISH_SECONDS)
                 for noticer in (noticer for source, noticer in noticers if source == surface):
                     try:
-                        self._executive.apply(noticer(entry.value, self.beliefs), occasion)
+                        self.executive.apply(noticer(entry.value, self.beliefs), occasion)
                     except DiskFull:
                         raise
                     except Exception as error:
@@ -150,7 +150,7 @@ class Supervisor:
 
     def _observe(self, event: Event) -> None:
         if goal := self._dispatch.observe(event):
-            self._executive.resume(self._agenda.root(goal))  # It was slow, not hung.
+            self.executive.resume(self._agenda.root(goal))  # It was slow, not hung.
 
     def _keep_time(self) -> None:
         for goal, owed, hung_at in self._dispatch.timed():
@@ -195,7 +195,7 @@ class Supervisor:
         except DiskFull:
             raise
         except Exception as error:
-            self._executive.apply(fail(could_not(goal, explain(error))), Occasion(goal))
+            self.executive.apply(fail(could_not(goal, explain(error))), Occasion(goal))
 
     def _govern(self, decision: Decision, occasion: Occasion) -> None:
         goal, action = occasion.goal, governor.action_of(decision)
@@ -208,7 +208,7 @@ class Supervisor:
         if action:
             goal.actions = [*goal.actions, action][-governor.ACTIONS_KEPT :]
         self.cell.trace("decision", goal=goal.id, calls=[tool.name for tool in decision.tools])
-        self._executive.apply(decision, occasion)
+        self.executive.apply(decision, occasion)
 
     def _payer(self, goal: Goal) -> Goal:
         """A model's sub-goals draw on one budget, or it could mint more by making them."""
@@ -216,7 +216,7 @@ class Supervisor:
 
     def _suspend(self, goal: Goal, verdict: Verdict, cause: str) -> None:
         self.cell.trace("verdict", goal=goal.id, verdict=verdict)
-        self._executive.suspend(goal, cause)
+        self.executive.suspend(goal, cause)
 
     def _seconds_until_due(self) -> float | None:
         steady, wall = self._clock.steady(), self._clock.wall()

@@ -1,16 +1,18 @@
 """The Supervisor with a real cell, on a clock and a bus that the test holds. Nothing sleeps."""
 
+import asyncio
 import copy
 
 from nora.bus.wire import EffectorSpec, Event
 from nora.cell import Cell
 from nora.goals import Goal
 from nora.home import Home
-from nora.messages import Intent
+from nora.messages import Intent, Receipt
 from nora.policy import OWNER, SUPERVISOR, VOICE
 from nora.settings import Settings
 from supervisor.agenda import Clock
 from supervisor.cycle import Supervisor
+from supervisor.executive import Occasion
 from supervisor.skill import Skills
 
 
@@ -51,8 +53,30 @@ class Desk:
 
     def say(self, text, **intent):
         """What Nora says at once."""
-        self.voice.append("intents", Intent(text=text, **intent))
+        self.last_intent = self.voice.append("intents", Intent(text=text, **intent))
         return self.step()
+
+    def begin(self, decision):
+        """Start work that no sentence asks for."""
+        self.supervisor.executive.apply(decision, Occasion())
+        return self.step()
+
+    async def until(self, condition):
+        """What Nora says until `condition` holds, while a model is thinking."""
+        lines = [self.step()]
+        async with asyncio.timeout(60):
+            while not condition():
+                await asyncio.sleep(0.005)
+                lines.append(self.step())
+        return " ".join(filter(None, lines))
+
+    @property
+    def receipt(self):
+        return Receipt.model_validate(self.cell.tail("receipts", 1)[0].value)
+
+    @property
+    def statuses(self):
+        return [goal.status for goal in self.goals]
 
     def emit(self, kind, value=None, call=None, code=None):
         """An event from the latest call, or from `call`."""
