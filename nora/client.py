@@ -132,7 +132,7 @@ class Handle:
         return self._steer("stop")
 
     def progress(self) -> dict[str, Any]:
-        """The goal as it stands: `status`, `progress`, `question`, `findings`, `outcome`."""
+        """The goal as it stands: `status`, `progress`, `awaiting`, `findings`, `outcome`."""
         return dict(self._nora.call("voice.goal", id=self.id))
 
     def wait(self, timeout: float = 3600) -> dict[str, Any]:

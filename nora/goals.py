@@ -117,6 +117,7 @@ class Goal(BaseModel):
     notes: list[str] = []  # Amendments, in the person's words.
     answers: dict[str, str] = {}
     question: Question | None = None
+    awaiting: str | None = None  # What it, or a goal below it, has asked the person.
     owed: dict[str, Owed] = {}
     results: list[Result] = []
     wake_at: float | None = None

@@ -36,7 +36,7 @@ class Agenda:
             if goal.parent:
                 self._children[goal.parent].append(goal)
         self.changed = dict(self.goals)
-        self.last_to_speak: str | None = None
+        self.speakers: set[str] = set()  # The goals that have spoken in this step.
 
     def create(self, op: Create, parent: Goal | None, **fields: Any) -> Goal:
         if len(self.goals) >= MAX_OPEN_GOALS:
@@ -74,8 +74,10 @@ class Agenda:
         described = json.loads(IMAGE.sub('"(image)"', to_json(result).decode()))
         seq = self.cell.append("observations", {"goal": goal.id, **described})
         goal.results = [*goal.results, Result(id=f"r{seq}", **result)][-RESULTS_KEPT:]
-        while len(goal.results) > 1 and len(to_json(goal.results)) > RESULTS_BYTES:
-            del goal.results[0]
+        room = RESULTS_BYTES
+        for kept in reversed(goal.results):
+            if (room := room - len(to_json(kept.value))) < 0:
+                kept.value = None
         self.touch(goal)
 
     def discard(self, goal_ids: list[str]) -> None:
@@ -86,11 +88,7 @@ class Agenda:
 
     def erase(self, text: str) -> None:
         self.save()
-        ended = (item.value for item in self.cell.items("goals/"))
-        holds = re.compile(re.escape(to_json(text).decode()[1:-1]), re.IGNORECASE).search
-        self.discard(
-            [g["id"] for g in ended if g["status"] not in OPEN and holds(to_json(g).decode())]
-        )
+        self.cell.expunge(text)
 
     def lineage(self, goal: Goal) -> Iterator[Goal]:
         """The goal, its parent, and so on up."""
@@ -112,9 +110,12 @@ class Agenda:
         """Give each changed goal, and those above it, the status that its state implies."""
         changed = [goal for goal in self.changed.values() if goal.status in OPEN]
         for goal in {g.id: g for child in changed for g in self.lineage(child)}.values():
+            risen = [g.question for g in self.family(goal) if g.question and not g.question.holder]
+            goal.awaiting = max(risen, key=lambda question: question.put_at).text if risen else None
+            self.touch(goal)
             if goal.status not in RUNNING:
                 continue
-            if any(g.question and g.question.holder is None for g in self.family(goal)):
+            if risen:
                 self.move(goal, Move.ASK)
             else:
                 self.move(goal, Move.BLOCK if self.blocked(goal) else Move.PROCEED)
@@ -131,6 +132,7 @@ class Agenda:
         if goal:
             root = self.root(goal)
             line = {"goal": root.id, "intent": root.intent} | line
-            self.last_to_speak = root.id if text and not root.read_only else self.last_to_speak
+            if text and not root.read_only:
+                self.speakers.add(root.id)
         if text:
             self.cell.append("say", Line(text=text, expires=self.clock.wall() + seconds, **line))

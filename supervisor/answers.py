@@ -14,6 +14,12 @@ RELATED, RELATED_FRAGMENT = 0.35, 0.15
 FRAGMENT_WORDS = 5
 _FOR_THE_ASKER = re.compile(r"(tell (him|her|them)|say|the answer is|answer|use|call it|name it) ")
 _CLAUSE = re.compile(r"\b(is|are|was|were|has|have|had|will|i|we|you|he|she|they|it)\b")
+_NOD = re.compile(r"(ok|right|all right|cool|great|good|fine|nice|lovely|i see|got it|wow)")
+_WITHDRAWAL = re.compile(r"(never mind|leave it|do not bother)")
+_YES_OR_NO = re.compile(
+    r"(^|[.,?!] )(is|are|was|were|am|do|does|did|has|have|can|could|will|would|should|shall|may) ",
+    re.IGNORECASE,
+)
 _SMALL_TALK = re.compile(
     r"(thanks?|thank you|hello|hi|good (morning|afternoon|evening|night)|hang on|hold on|wait"
     r"|(one|just a|a) (moment|second|sec|minute)|let me (think|see|check)|i do not know|no idea)\b"
@@ -50,22 +56,30 @@ def _answer(goal: Goal, question: Question, text: str) -> Decision:
     return acknowledgement + steer(goal.id, "answer", text)
 
 
+def _verdict(text: str) -> bool | None:
+    """`yes_or_no`, except that an order such as "don't check the garage" is not a no."""
+    order = words(text).startswith("do not ") and len(plain(text).split()) > 4
+    return None if order else yes_or_no(text)
+
+
 def expected(text: str, beliefs: Beliefs) -> Decision | None:
-    """One of the choices of an open question."""
+    """One of the choices of an open question, or a yes or no to one that invites it."""
+    verdict = _verdict(text)
     for goal, question in _open(beliefs):
-        if question.kind == "pin" and yes_or_no(text) is False:
-            return _answer(goal, question, "no")
-        if chosen := question.choices and choice(text, question.choices):
-            # After other talk, a bare yes could be about anything: leave must be asked afresh.
-            if (
-                question.kind == "confirm"
-                and chosen == "yes"
-                and beliefs.focus.at > question.put_at
-            ):
-                return steer(goal.id, "resume")
-            return _answer(goal, question, chosen)
-        if not question.choices and question.kind == "open" and yes_or_no(text) is not None:
-            return _answer(goal, question, text)
+        just_asked = question.put_at >= beliefs.focus.at
+        if verdict and not just_asked and _NOD.fullmatch(plain(text)):
+            return None
+        if question.kind != "open":
+            if verdict and question.kind == "confirm":
+                # After other talk, a bare yes could be about anything: leave is asked afresh.
+                return _answer(goal, question, "yes") if just_asked else steer(goal.id, "resume")
+            if verdict is False:
+                return _answer(goal, question, "no")
+        elif question.choices:
+            if chosen := choice(text, question.choices):
+                return _answer(goal, question, chosen)
+        elif verdict is not None and _YES_OR_NO.search(question.text):
+            return None if _WITHDRAWAL.match(words(text)) else _answer(goal, question, text)
     return None
 
 
@@ -74,14 +88,15 @@ def free_form(text: str, beliefs: Beliefs, meaning: Meaning) -> Decision | None:
     asked = [(g, q) for g, q in _open(beliefs) if q.kind == "open" and not q.choices]
     said = plain(text)
     directed = bool(_FOR_THE_ASKER.match(said) or re.match(r"(yes|yeah|no|nope) ", words(text)))
-    if not asked or _SMALL_TALK.match(said) or (is_request(text) and not directed):
+    aside = _SMALL_TALK.match(said) or _NOD.fullmatch(said)
+    if not asked or aside or (is_request(text) and not directed):
         return None
     scores = meaning.similarities(text, [question.text for _, question in asked])
     score, (goal, question) = max(zip(scores, asked, strict=True), key=lambda pair: pair[0])
     fragment = len(said.split()) <= FRAGMENT_WORDS and not _CLAUSE.search(said)
     just_asked = question.put_at >= beliefs.focus.at
     shares_words = bool(content_words(said) & content_words(question.text))
-    fits = score >= (RELATED_FRAGMENT if fragment else RELATED) or shares_words
+    fits = score >= (RELATED_FRAGMENT if fragment or just_asked else RELATED) or shares_words
     if directed or fits or (fragment and just_asked):
         return _answer(goal, question, text)
     return None

@@ -93,9 +93,11 @@ class Supervisor:
 
     def _attend(self) -> None:
         """A goal that has just spoken is what "it" and "that" now mean."""
-        if goal_id := self._agenda.last_to_speak:
-            focus, self._agenda.last_to_speak = self.beliefs.focus, None
-            focus.goal, focus.goal_at = goal_id, self.beliefs.now
+        if speakers := list(self._agenda.speakers):
+            self._agenda.speakers.clear()
+            focus = self.beliefs.focus
+            focus.goal = speakers[0] if len(speakers) == 1 else None
+            focus.goal_at = self.beliefs.now
             self.cell.put("notes/focus", focus)
 
     def _post(self, event: Event) -> None:

@@ -70,8 +70,8 @@ class Executive:
                     occasion.begun.append(agenda.create(op, goal, **fields).id)
                     occasion.concerned.append(occasion.begun[-1])
                 case Steer() if op.goal in agenda.goals:
+                    occasion.concerned.append(agenda.root(agenda.goals[op.goal]).id)
                     self._steer(agenda.goals[op.goal], op, occasion.intent)
-                    occasion.concerned.append(op.goal)
                 case Store(value=None):
                     agenda.cell.delete(f"notes/{op.key}")
                 case Store():
@@ -102,7 +102,8 @@ class Executive:
             agenda.say(outcome, goal)
         for member in agenda.family(goal):
             self._dispatch.cancel(member)
-            member.question, member.results = None, []  # `observations` has them.
+            member.question = member.awaiting = None
+            member.results = []  # `observations` has them.
             agenda.move(member, move if member is goal else Move.STOP)
 
     def suspend(self, goal: Goal, cause: str) -> None:

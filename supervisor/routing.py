@@ -17,7 +17,7 @@ from supervisor.beliefs import Beliefs, Focus
 from supervisor.decision import Create, Decision, Steer, begin, clarify, otherwise, say
 from supervisor.paraphrase import Paraphrases
 from supervisor.questions import MODEL
-from supervisor.skill import Request
+from supervisor.skill import Parser, Request
 
 FOCUS_SECONDS = 300
 CLARIFICATION_SECONDS = 60
@@ -115,6 +115,8 @@ class Router:
         if in_talk:
             yield self._clarified(intent)
             yield _plainly(answers.expected(text, beliefs), replies=True)
+        yield from self._parsed(intent, beliefs.skills.first_parsers)
+        if in_talk:
             yield _plainly(steering.amendment(text, beliefs))
         yield from self._by_skills(intent, matches)
         if (bare := _AFTERTHOUGHT.sub("", plain(text))) != plain(text):
@@ -127,7 +129,10 @@ class Router:
 
     def _by_skills(self, intent: Intent, matches: list[Match]) -> Iterator[Reading | None]:
         yield from (self._handle(intent, match) for match in matches if not match.unknown)
-        for parser in self._beliefs.skills.parsers:
+        yield from self._parsed(intent, self._beliefs.skills.parsers)
+
+    def _parsed(self, intent: Intent, parsers: list[Parser]) -> Iterator[Reading | None]:
+        for parser in parsers:
             if parsed := parser(intent.text, self._beliefs):
                 yield self._handle(intent, parsed)
 

@@ -52,6 +52,7 @@ class Skill:
         self.handlers: dict[str, Handler] = {}
         self.examples: dict[str, Sequence[str]] = {}
         self.parsers: list[Parser] = []
+        self.first_parsers: list[Parser] = []
         self.pursuits: dict[str, Pursuit] = {}
         self.amenders: dict[str, Amender] = {}
         self.noticers: dict[str, Noticer] = {}
@@ -72,6 +73,11 @@ class Skill:
     def parses(self, parser: Parser) -> Parser:
         """For what templates cannot express. The Match names a handler, by `qualified`."""
         self.parsers.append(parser)
+        return parser
+
+    def parses_first(self, parser: Parser) -> Parser:
+        """Like `parses`, but ahead of every template: for a phrase that the owner has coined."""
+        self.first_parsers.append(parser)
         return parser
 
     def pursues(self, pursuit: Pursuit) -> Pursuit:
@@ -136,6 +142,7 @@ class Skills:
         self.amenders = {name: f for skill in each for name, f in skill.amenders.items()}
         self.noticers = [noticer for skill in each for noticer in skill.noticers.items()]
         self.parsers = [parser for skill in each for parser in skill.parsers]
+        self.first_parsers = [parser for skill in each for parser in skill.first_parsers]
         self.phrases = [phrase for skill in each for phrase in skill.phrases]
         for phrase in self.phrases:
             slots = re.findall(r"{(\w+)}", " ".join(phrase.sentences))

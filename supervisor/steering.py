@@ -109,8 +109,7 @@ def progress(goal: Goal) -> str:
         case Status.SUSPENDED:
             return f"{title}: stuck. {goal.outcome}"
         case Status.ASKING:
-            asked = goal.question.text if goal.question else ""
-            return f"{title}: waiting for your answer. {asked}".strip()
+            return f"{title}: waiting for your answer. {goal.awaiting}"
     parts = ["paused"] if goal.status == Status.PAUSED else []
     if report and report.total:
         parts.append(f"{report.done} of {report.total} done")

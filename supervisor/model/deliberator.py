@@ -8,6 +8,7 @@ from typing import Any
 
 from nora.errors import DiskFull
 from nora.goals import RUNNING, Goal, Move, Status
+from nora.language.phrasing import count
 from nora.settings.governor import Limits
 from nora.settings.model import ModelSettings
 from supervisor.agenda import Agenda
@@ -112,7 +113,7 @@ class Deliberator:
         if self._think is None:
             return "It needs a model, and none is set up."
         cap = self._beliefs.settings.of(ModelSettings).daily_calls
-        return f"I've used today's {cap} model calls." if self._calls_today() >= cap else None
+        return None if self._calls_today() < cap else f"I've used today's {count(cap, 'model call')}." 
 
     def _calls_today(self) -> int:
         today = str(date.fromtimestamp(self._beliefs.now))

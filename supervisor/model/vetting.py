@@ -10,6 +10,7 @@ from nora.language.text import is_question, is_request, plain, words
 from supervisor import decision as decide
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Create, Decision, Revise, Tool
+from supervisor.model.context import DEFINE
 from supervisor.model.proposal import (
     AdoptOp,
     CompleteOp,
@@ -37,7 +38,7 @@ _TALK = re.compile(
     r"(tell me|explain|define|describe|translate|spell|sing|say|suggest|write a|give me)\b"
 )
 _ENQUIRY = re.compile(r"(tell me|let me know|check|find|look|read|see|show|list|summari[sz]e)\b")
-_HARMLESS = ("display.", "workshop.define")  # They change nothing but Nora.
+_HARMLESS = ("display.", DEFINE)  # They change nothing but Nora.
 
 
 def vet(proposal: Proposal, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Decision:
@@ -114,7 +115,10 @@ def _changed(goal: Goal, beliefs: Beliefs) -> bool:
         if result.source == "goal":
             return bool((result.value["findings"] or {}).get("changed"))
         spec = beliefs.effectors.get(result.source)
-        return spec is not None and spec.kind != "reads"
+        # A command that failed, or has yet to end, is still a result of the shell.
+        if isinstance(result.value, dict) and {"status", "output"} <= result.value.keys():
+            return result.value["status"] == 0
+        return spec is not None and spec.kind != "reads" and not spec.name.startswith(DEFINE)
 
     return any(changed(result) for result in goal.results if result.error is None)
 

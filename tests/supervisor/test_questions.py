@@ -75,7 +75,7 @@ def test_each_of_two_open_questions_gets_its_own_answer(asked):
     colour = {"question": "Red or blue?", "choices": ["red", "blue"]}
     asked.begin(begin(enquire, "Paint the fence", "it is painted", **colour))
     asked.say("I'll bring lemonade")
-    assert asked.say("blue, please") == "You said: blue"
+    assert asked.say("blue, please") == "Thanks. You said: blue"
     assert asked.goals[1].answers == {BRINGING: "I'll bring lemonade"}
 
 

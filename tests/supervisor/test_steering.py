@@ -66,7 +66,7 @@ def test_that_is_the_goal_last_spoken_of(busy):
     ],
 )
 def test_with_no_goal_in_focus_nora_asks_which(busy, answer, statuses):
-    busy.wait(600)
+    busy.wait(400)
     assert busy.say("stop that") == "Which one: survey the house or survey the barn?"
     busy.say(answer)
     assert busy.statuses == statuses

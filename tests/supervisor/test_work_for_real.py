@@ -76,7 +76,7 @@ def test_a_handle_reaches_the_effector_and_outlives_a_restart(nora):
 def test_a_handle_answers_and_stops(nora):
     with nora.client() as client:
         email = client.start("email Jo about the barbecue")
-        assert email.wait()["question"]["text"] == BRINGING
+        assert email.wait()["awaiting"] == BRINGING
         email.answer("what you like")
         assert email.wait()["outcome"] == "I told jo: what you like"
         survey = client.start("survey the barn")

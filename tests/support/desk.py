@@ -2,6 +2,9 @@
 
 import asyncio
 import copy
+import time
+from types import SimpleNamespace
+from unittest.mock import patch
 
 from nora.bus.wire import EffectorSpec, Event
 from nora.cell import Cell
@@ -53,7 +56,8 @@ class Desk:
 
     def say(self, text, **intent):
         """What Nora says at once."""
-        self.last_intent = self.voice.append("intents", Intent(text=text, **intent))
+        with self._stamping():
+            self.last_intent = self.voice.append("intents", Intent(text=text, **intent))
         return self.step()
 
     def begin(self, decision):
@@ -64,7 +68,7 @@ class Desk:
     async def until(self, condition):
         """What Nora says until `condition` holds, while a model is thinking."""
         lines = [self.step()]
-        async with asyncio.timeout(60):
+        async with asyncio.timeout(20):
             while not condition():
                 await asyncio.sleep(0.005)
                 lines.append(self.step())
@@ -88,8 +92,13 @@ class Desk:
         self.skipped += seconds
         return self.step()
 
+    def _stamping(self):
+        """Have the cell date its rows by the test's clock."""
+        return patch("nora.cell.cell.time", SimpleNamespace(time=lambda: time.time() + self.skipped))
+
     def step(self):
-        self.supervisor.step()
+        with self._stamping():
+            self.supervisor.step()
         lines = self.voice.unread("say")
         if lines:
             self.voice.advance("say", lines[-1].seq)
