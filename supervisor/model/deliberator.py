@@ -113,7 +113,9 @@ class Deliberator:
         if self._think is None:
             return "It needs a model, and none is set up."
         cap = self._beliefs.settings.of(ModelSettings).daily_calls
-        return None if self._calls_today() < cap else f"I've used today's {count(cap, 'model call')}." 
+        return (
+            None if self._calls_today() < cap else f"I've used today's {count(cap, 'model call')}."
+        )
 
     def _calls_today(self) -> int:
         today = str(date.fromtimestamp(self._beliefs.now))

@@ -117,7 +117,7 @@ def _changed(goal: Goal, beliefs: Beliefs) -> bool:
         spec = beliefs.effectors.get(result.source)
         # A command that failed, or has yet to end, is still a result of the shell.
         if isinstance(result.value, dict) and {"status", "output"} <= result.value.keys():
-            return result.value["status"] == 0
+            return bool(result.value["status"] == 0)
         return spec is not None and spec.kind != "reads" and not spec.name.startswith(DEFINE)
 
     return any(changed(result) for result in goal.results if result.error is None)

@@ -94,7 +94,9 @@ class Desk:
 
     def _stamping(self):
         """Have the cell date its rows by the test's clock."""
-        return patch("nora.cell.cell.time", SimpleNamespace(time=lambda: time.time() + self.skipped))
+        return patch(
+            "nora.cell.cell.time", SimpleNamespace(time=lambda: time.time() + self.skipped)
+        )
 
     def step(self):
         with self._stamping():
