@@ -2,7 +2,8 @@
 
 import fcntl
 
-from nora.cell import Cell
+from nora.bus.endpoint import Endpoint
+from nora.cell import Cell, wake
 from nora.home import Home
 from nora.policy import OWNER
 
@@ -22,3 +23,11 @@ def broker_pid(home: Home) -> int | None:
     except (FileNotFoundError, NotADirectoryError, ValueError):
         pass
     return None
+
+
+def running_processes(home: Home) -> dict[str, bool]:
+    alive = wake.listening(home)
+    if Endpoint.find(home).machine:
+        return {"surfaces": "surfaces" in alive}
+    parts = {"voice": "device", "supervisor": "supervisor", "surfaces": "surfaces"}
+    return {"broker": bool(broker_pid(home))} | {part: parts[part] in alive for part in parts}

@@ -2,10 +2,12 @@
 
 import asyncio
 import logging
+import os
 import time
 from contextlib import AsyncExitStack
 from typing import Any
 
+from nora import watchdog
 from nora.bus.endpoint import Endpoint
 from nora.bus.host import Host
 from nora.cell import Cell, retention
@@ -62,6 +64,8 @@ async def _serve_from_afar(settings: Settings, endpoint: Endpoint, running: Asyn
     """On a paired machine."""
     from nora.bus.remote_cell import RemoteCell
 
+    if watchdog.LAUNCHED not in os.environ:
+        notify_ready()  # systemd must not wait for a device that is switched off.
     for name in endpoint.logins:
         kind = installed()[SHELL if name == endpoint.machine else name]()
         cell = RemoteCell(settings.home, name)

@@ -72,6 +72,9 @@ class Link:
             client.tls_set_context(_tls(endpoint))
         if endpoint.host:
             client.on_socket_open = _without_delay
+            client.on_connect_fail = lambda *_: log.warning(
+                "Cannot reach the bus at %s, port %s. Still trying", endpoint.host, endpoint.port
+            )
         client.on_connect = self._subscribe
         client.on_subscribe = self._subscribed
         client.on_disconnect = lambda *_: self._hand_over(self._set_connected, False)
@@ -110,6 +113,9 @@ class Link:
     def on_connection(self) -> None:
         """`connected` has changed. When it is true, retained messages have already arrived."""
 
+    def on_refusal(self) -> None:
+        log.error("The bus refused the login of %s: %s", self.member, self.refusal)
+
     def on_message(self, topic: list[str], payload: bytes, retained: bool) -> None:
         """A message on one of the link's topics."""
 
@@ -119,7 +125,7 @@ class Link:
     def _subscribe(self, client: Client, _: Any, __: Any, reason: Any, ___: Any) -> None:
         self.refusal = str(reason) if reason.is_failure else ""
         if self.refusal:
-            log.error("The bus refused %s: %s", self.member, reason)
+            self._hand_over(self.on_refusal)
             return
         # One request a topic: the last acknowledgement follows the others' retained messages.
         for topic in self._topics:

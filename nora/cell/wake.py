@@ -45,6 +45,16 @@ def restart(home: Home, process: str | None = None) -> None:
     _ring(home, RESTART, lambda who: process in (who, None))
 
 
+def listening(home: Home) -> set[str]:
+    """The processes that are running. Nothing is sent to them."""
+    alive = set()
+    for path in home.run.glob(f"*{RESTART}"):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as probe, suppress(OSError):
+            probe.connect(home.socket(path.name))
+            alive.add(path.name.partition(".")[0])
+    return alive
+
+
 def _ring(home: Home, kind: str, wanted: Callable[[str], bool]) -> None:
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM | socket.SOCK_NONBLOCK) as sender:
         for name in os.listdir(home.run):  # noqa: PTH208 (this follows every commit)

@@ -1,0 +1,122 @@
+"""Show the timeline of one request: heard, decided, called, said. Nora need not be running.
+
+nora trace
+nora trace --list
+nora trace g12
+nora trace cameras
+"""
+
+import json
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from typing import Any
+
+from appliance.state import owners_cell
+from appliance.terminal import show
+from nora.cell import Cell, Entry
+from nora.errors import BadInput
+from nora.redaction import redact
+
+LISTED = 20
+LONGEST_DETAIL = 160
+JUST_BEFORE = 20  # Entries: the Voice may trace its hearing before the intent is written.
+_NAMES = {"decision": "decided", "said": "spoke", "verdict": "governed"}
+
+Moment = tuple[float, str, str]
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("which", nargs="*", help="a request's number, a goal's id, or some words")
+    parser.add_argument("--list", action="store_true", help="the latest requests, with numbers")
+
+
+def run(args: Namespace) -> None:
+    cell = owners_cell()
+    if args.list:
+        rows = (f"{e.seq:<8} {_clock(e.at)}  {_words(e)}" for e in cell.tail("intents", LISTED))
+        show("\n".join(rows) or "No requests yet.")
+        return
+    request = _find(cell, " ".join(args.which))
+    show(f"Request {request.seq}, {_clock(request.at)}")
+    for at, what, detail in sorted(_moments(cell, request), key=lambda moment: moment[0]):
+        show(redact(f"{at - request.at:+9.3f} s  {what:<9}{detail}"))
+
+
+def _find(cell: Cell, which: str) -> Entry:
+    goal = cell.get(f"goals/{which}") if which else None
+    while goal and goal["parent"]:
+        goal = cell.get(f"goals/{goal['parent']}")
+    number = str(goal["origin"]) if goal else which
+    requests = cell.read("intents")[::-1] if which else cell.tail("intents", 1)
+    numbered = (entry for entry in requests if str(entry.seq) == number)
+    worded = (entry for entry in requests if which.casefold() in _words(entry).casefold())
+    if found := next(numbered, None) or next(worded, None):
+        return found
+    raise BadInput(
+        f"No request matches {which}. See: nora trace --list" if which else "No requests yet"
+    )
+
+
+def _moments(cell: Cell, request: Entry) -> Iterator[Moment]:
+    def later(stream: str) -> list[Entry]:
+        return cell.read(stream, after=request.seq - JUST_BEFORE)
+
+    yield (
+        request.at,
+        "heard" if request.value["via"] == "voice" else "typed",
+        f'"{_words(request)}"',
+    )
+    goals = {
+        g for e in later("receipts") if e.value["intent"] == request.seq for g in e.value["goals"]
+    }
+    for subcell in cell.subcells():  # Parents come first.
+        if subcell["parent"] in goals:
+            goals.add(subcell["id"])
+
+    def ours(stream: str) -> Iterator[tuple[float, dict[str, Any]]]:
+        for entry in later(stream):
+            value = entry.value if isinstance(entry.value, dict) else {}
+            of_a_goal = str(value.get("goal")) in goals and entry.seq > request.seq
+            if of_a_goal or value.get("intent") == request.seq:
+                yield entry.at, value
+
+    for at, event in ours("trace"):
+        details = {k: v for k, v in event.items() if k not in ("event", "intent") and v}
+        if calls := details.get("calls"):
+            yield at, "called", f"{', '.join(map(str, calls))} for {details.get('goal')}"
+        else:
+            name = str(event.get("event"))
+            yield at, _NAMES.get(name, name), _brief(details)
+    for at, seen in ours("observations"):
+        outcome = seen.get("error") or _brief(seen.get("value"))
+        yield at, "failed" if seen.get("error") else "result", f"{seen['source']}: {outcome}"
+    for at, line in ours("say"):
+        yield at, "asked" if line["kind"] == "ask" else "said", f'"{line["text"]}"'
+
+
+def _words(request: Entry) -> str:
+    value = request.value
+    steering = f"{value['verb']} {value['goal']}" if value["verb"] else "(taken back)"
+    return str(value["text"] or value["effector"] or steering)
+
+
+def _brief(value: Any) -> str:
+    if isinstance(value, dict):
+        text = ", ".join(
+            f"{key} {_brief(inner)}" for key, inner in value.items() if inner is not None
+        )
+    elif isinstance(value, list):
+        text = ", ".join(map(_brief, value))
+    else:
+        text = (
+            value
+            if isinstance(value, str)
+            else json.dumps(round(value, 3) if isinstance(value, float) else value)
+        )
+    text = " ".join(redact(text).split())
+    return text if len(text) <= LONGEST_DETAIL else text[:LONGEST_DETAIL] + "…"
+
+
+def _clock(at: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(at))
