@@ -6,12 +6,11 @@
 
 import calendar
 import re
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from typing import Annotated
+from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from nora.errors import BadInput
 from nora.language.durations import DURATION, seconds_in, without
@@ -51,6 +50,8 @@ _CLOCK = (
 # What may follow a bare "at 7". In "look at 3 houses", 3 is no time.
 _AFTER_A_TIME = re.compile(r"$| (?:to|that|about|for|called|named|and|remind|wake|set|alarm)\b")
 
+Purpose = Literal["waking", "alarm", "other"]
+
 
 class Rule(BaseModel):
     """A local time of day, on one date or on every date that fits."""
@@ -60,6 +61,13 @@ class Rule(BaseModel):
     weekdays: list[Annotated[int, Field(ge=0, le=6)]] = []  # Monday is 0.
     day: int | None = Field(None, ge=1, le=31)  # Of the month; in a shorter one, its last.
     month: int | None = Field(None, ge=1, le=12)
+
+    @field_validator("at")
+    @classmethod
+    def _local(cls, at: time) -> time:
+        if at.tzinfo:
+            raise ValueError("give a local time, with no zone")
+        return at
 
     def after(self, moment: datetime) -> datetime | None:
         days = (moment.date() + timedelta(ahead) for ahead in range(LONGEST_GAP_DAYS))
@@ -131,11 +139,12 @@ class When:
         small_hours = self.part == "night" and self.times[0].hour < 5
         return [self.times[self.part != "morning" and not small_hours]]
 
-    def rule(self, now: datetime, waking: bool = False) -> Rule:
+    def rule(self, now: datetime, purpose: Purpose = "other") -> Rule:
         """A bare "seven" is the next seven; on another day, or to wake up, the likelier one."""
         times, on = self.candidates(), self.on
+        earliest = 7 if purpose == "other" else 3
         if len(times) > 1 and (self.repeats or (on and on != now.date())):
-            times = [times[times[0].hour < (3 if waking else 7)]]
+            times = [times[times[0].hour < earliest]]
         if self.repeats:
             return Rule(at=times[0], weekdays=self.weekdays, day=self.day, month=self.month)
         if on and self.part == "night" and times[0].hour < 5 and now.hour >= 5:
@@ -144,10 +153,13 @@ class When:
         coming = [m for day in days for at in times if (m := Rule(at=at, on=day).after(now))]
         if not coming:
             raise BadInput("That time has already passed")
-        mornings = [moment for moment in coming if 4 <= moment.hour < 12]
+        first = min(coming)
+        soon = first - now < timedelta(hours=4)
+        likely = [moment for moment in coming if soon or moment.hour >= earliest]
         # "Wake me at four" after lunch is a nap; "wake me at seven" at six in the evening is not.
-        nap = 12 <= min(coming).hour < 18 and min(coming) - now < timedelta(hours=4)
-        chosen = min(mornings if waking and mornings and not nap else coming)
+        if purpose == "waking" and not (soon and first.hour < 18):
+            likely = [moment for moment in coming if earliest <= moment.hour < 12]
+        chosen = min(likely or coming)
         return Rule(at=chosen.time(), on=chosen.date())
 
 
@@ -255,7 +267,7 @@ class _Reader:
             else:
                 self.when.on = self.today + timedelta(seconds=seconds)
 
-    def clock(self) -> None:
+    def clock(self, strict: bool) -> None:
         def sureness(found: re.Match[str]) -> int:
             marked = any(found[g] for g in ("named", "sharp", "half_day")) or ":" in found[0]
             rest, lead = self.text[found.end() :], found["lead"] or ""
@@ -267,7 +279,7 @@ class _Reader:
             plausible = (
                 led or alone or rest.startswith(" alarm") or ((lead or found["side"]) and ends)
             )
-            return 4 * marked + 2 * bool(led) + bool(plausible)
+            return 4 * marked + 2 * bool(led) + bool(plausible and not strict)
 
         found = max(re.finditer(_CLOCK, self.text), key=sureness, default=None)
         if found and sureness(found):
@@ -291,10 +303,15 @@ def _times(found: re.Match[str]) -> list[time]:
     return sorted(time(*divmod((hour * 60 + minute) % 1440, 60)) for hour in hours)
 
 
-def take_when(text: str, now: datetime) -> tuple[When, str]:
-    """All that `numerals` text says of a time, and its other words. BadInput if it cannot be."""
+def take_when(text: str, now: datetime, strict: bool = False) -> tuple[When, str]:
+    """All that `numerals` text says of a time, and its other words. BadInput if it cannot be.
+
+    `strict` is for free text, where "a table for 4" is no time.
+    """
     reader = _Reader(text, now.date())
-    steps: list[Callable[[], None]] = [reader.part_of_day, reader.repeat, reader.delay, reader.day]
-    for step in (*steps, reader.clock):
-        step()
+    reader.part_of_day()
+    reader.repeat()
+    reader.delay()
+    reader.day()
+    reader.clock(strict)
     return reader.when, reader.text

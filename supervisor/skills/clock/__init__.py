@@ -1,0 +1,265 @@
+"""Timers, alarms and reminders. The clock surface keeps them; a goal lasts only for one change."""
+
+import re
+from dataclasses import replace
+from datetime import datetime
+from typing import Any
+
+from nora.errors import BadInput
+from nora.goals import Goal
+from nora.language.durations import DURATION, numerals, take_duration
+from nora.language.grammar import Match
+from nora.language.phrasing import listing, sentence
+from nora.language.times import Purpose, When
+from nora.scheduled import LONGEST_SECONDS, Scheduled
+from supervisor.beliefs import Beliefs
+from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say, store
+from supervisor.skill import Request, Skill, could_not
+from supervisor.skills.clock import choosing, orders, wording
+from supervisor.skills.clock.orders import Order
+
+MAX_CHARACTERS = 300
+OFFERED_ALOUD = 5
+
+_OURS = re.compile(r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|waking|^time ")
+_ABOUT_IT = re.compile(r"\b(?:it|that)\b|^(?:add|put|take|remove|subtract|knock) .*(?:min|sec|hour)")
+_HUSH = re.compile(
+    r"(?:(?:stop|cancel|dismiss|silence|enough|quiet|be quiet|shut up|hush|ok|off|got it|done"
+    r"|that is enough|i am (?:up|awake)|(?:turn|shut|switch) (?:(?:it|that) off|off$))"
+    r"(?: it| that| ringing| beeping| (?:the|that) (?:noise|ringing|beeping))? ?)+"
+)
+_SNOOZE = re.compile(
+    rf"(?:hit )?snooze\b.*|(?:(?:give me|add) )?(?:another )?{DURATION}(?: more)?"
+    rf"|remind me (?:again|later|(?:again )?in {DURATION})"
+)
+_TIME_LEFT = re.compile(
+    r"(?:how (?:much (?:time|longer)|long|many minutes)|time|what is)(?: is| are| do \w+ have"
+    r"| have \w+ got)?(?: there)?(?: left| remaining| to go|(?<=longer))(?: on (?:it|that)|"
+    r" (?:on|for) the (?P<name>[a-z ]+))?"
+)
+_CORRECTION = re.compile(r"(.+?) (?:(?:no|wait|sorry|actually|i meant?|make (?:that|it)) )+(.+)")
+_SECOND_THOUGHT = re.compile(r"(?:no |i meant? |make (?:it|that) )+(.+?)(?: instead)?")
+
+skill = Skill(offer=lambda _: "set timers, alarms and reminders")
+
+
+@skill.parses
+def hear(text: str, beliefs: Beliefs) -> Match | None:
+    if len(text) > MAX_CHARACTERS:
+        return None
+    said, last = numerals(text), beliefs.focus.match
+    if (_HUSH.fullmatch(said) or _SNOOZE.fullmatch(said)) and beliefs.world("clock/ringing"):
+        return Match(intent=qualified(hush), slots={"said": said})
+    if said.startswith("snooze"):
+        return Match(intent=qualified(hush), slots={"said": said})
+    if left := _TIME_LEFT.fullmatch(said):
+        timed = f"{left['name'] or ''} timer status".strip()
+        if "timer" not in said and choosing.candidates(Order("ask", "timer", left["name"] or ""), beliefs):
+            return Match(intent=qualified(tell), slots={"said": timed})
+    now = datetime.fromtimestamp(beliefs.now)
+    attempts = [{"said": said}] if _OURS.search(said) or _ABOUT_IT.search(said) else []
+    if attempts and (corrected := _CORRECTION.fullmatch(said)):
+        attempts.insert(0, {"said": corrected[1], "time": corrected[2]})
+    if last and last.intent == qualified(obey):
+        if beliefs.focus.clarification and not beliefs.focus.clarification.options:
+            attempts.append({"said": last.slots["said"], "time": said})
+        elif thought := _SECOND_THOUGHT.fullmatch(said):
+            attempts.insert(0, {"said": f"change it to {thought[1]}"})
+        elif said in ("resume", "continue", "unpause", "undo", "cancel"):
+            attempts.append({"said": f"{said.replace('undo', 'cancel')} it"})
+    for slots in attempts:
+        try:
+            order = _order(slots, now)
+        except BadInput as error:
+            if re.search("timer|alarm|remind|wake", slots["said"]):
+                return Match(intent=qualified(refuse), slots={"why": str(error)})
+            continue
+        if order:
+            return Match(intent=qualified(tell if order.verb == "ask" else obey), slots=slots)
+    return None
+
+
+def _order(slots: dict[str, Any], now: datetime) -> Order | None:
+    order = orders.read(slots["said"], now)
+    return order.at(slots["time"], now) if order and "time" in slots else order
+
+
+@skill.hears()
+def refuse(request: Request, _: Beliefs) -> Decision:
+    return say(sentence(request["why"]))
+
+
+@skill.hears(changes=True)
+def hush(request: Request, beliefs: Beliefs) -> Decision:
+    if not choosing.ringing(beliefs):
+        return say("Nothing is ringing.")
+    if not _SNOOZE.fullmatch(said := request["said"]):
+        return _begin("silence", "Stop the ringing")
+    length = take_duration(re.sub(r"(?<=\d)$", " minutes", said))
+    return _begin("snooze", "Snooze", seconds=length[0] if length else None)
+
+
+@skill.hears()
+def tell(request: Request, beliefs: Beliefs) -> Decision | None:
+    order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
+    if not order or not order.kind:
+        return None
+    if items := choosing.candidates(order, beliefs):
+        beliefs.world(f"clock/{order.kind}s")  # The rows that "put that on a board" should show.
+        answer = say(wording.status(items, beliefs.now))
+    elif rung := [item for item in choosing.ringing(beliefs) if item.kind == order.kind]:
+        answer = say(f"Your {rung[0].label} is ringing now.")
+    elif (answer_ := _none_such(order, beliefs)) is None:
+        return None
+    else:
+        answer = answer_
+    return answer.model_copy(update={"last_resort": request["said"].startswith("show")})
+
+
+@skill.hears(changes=True)
+def obey(request: Request, beliefs: Beliefs) -> Decision | None:
+    order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
+    if order is None or order.verb == "set":
+        return order and _set(order, beliefs)
+    chosen, items = request.get("ids"), choosing.candidates(order, beliefs)
+    rung = [item for item in choosing.ringing(beliefs) if not chosen and _rings_for(order, item, items)]
+    if rung and order.verb == "extend" and order.amount > 0:
+        return _begin("snooze", "Snooze", seconds=order.amount)
+    if rung and order.verb in ("stop", "cancel", "pause"):
+        silence = _begin("silence", "Stop the ringing")
+        return silence + _act(order, items, beliefs) if order.everything and items else silence
+    if chosen:
+        items = [item for item in items if item.id in chosen]
+    if not items:
+        return _none_such(order, beliefs)
+
+    def choice(*picked: Scheduled) -> Match:
+        slots = request.match.slots | {"ids": [item.id for item in picked]}
+        return Match(intent=qualified(obey), slots=slots)
+
+    several = (order.everything or order.plural) and order.verb not in ("move", "restart")
+    if len(items) > 1 and not (several or chosen):
+        options = _told_apart(items[:OFFERED_ALOUD], beliefs.now)
+        every = {} if order.verb in ("move", "restart") else {"all": choice(*items), "both": choice(*items)}
+        question = f"Which one: {listing([f'the {name}' for name in options], 'or')}?"
+        return clarify(question, {name: choice(item) for name, item in options.items()} | every)
+    if order.verb == "stop" and order.kind == "alarm" and not (chosen or order.described or several):
+        # It may be meant for one that has just gone quiet, or for a burglar alarm.
+        question = f"Nothing is ringing. Cancel your {wording.described(items[0], beliefs.now)}?"
+        return clarify(question, {"yes": choice(*items)}).model_copy(update={"last_resort": True})
+    return _act(order, items, beliefs)
+
+
+def _rings_for(order: Order, item: Scheduled, waiting: list[Scheduled]) -> bool:
+    if order.kind and order.kind != item.kind and order.described:
+        return False
+    same = item.id in {each.id for each in waiting} and not order.when.on
+    return not order.described or same or (not waiting and order.name in ("", item.name))
+
+
+def _told_apart(items: list[Scheduled], now: float) -> dict[str, Scheduled]:
+    names = [wording.described(item, now) for item in items]
+    return {
+        name if names.count(name) == 1 else f"{name} with {wording.time_left(item, now)} left": item
+        for name, item in zip(names, items, strict=True)
+    }
+
+
+def _none_such(order: Order, beliefs: Beliefs) -> Decision | None:
+    if order.kind is None or (order.kind == "alarm" and order.name):
+        return None  # A smoke alarm, say.
+    answer = say(wording.none_such(order, choosing.scheduled(order.kind, beliefs), beliefs.now))
+    return answer.model_copy(update={"last_resort": order.kind == "alarm" and order.verb == "stop"})
+
+
+def _act(order: Order, items: list[Scheduled], beliefs: Beliefs) -> Decision:
+    item, ids = items[0], [item.id for item in items]
+    what = f"the {item.label}" if len(items) == 1 else f"the {item.kind}s"
+    if order.verb in ("move", "restart"):
+        return _move(item, order.to, beliefs)
+    if order.verb == "extend":
+        return _begin("extend", f"Change {what}", ids=ids, seconds=order.amount)
+    if order.verb in ("pause", "resume"):
+        return _begin(order.verb, f"{order.verb.capitalize()} {what}", ids=ids)
+    # "Cancel tomorrow's alarm" leaves the other days alone.
+    once = [i for i in items if i.recurs and (order.verb == "skip" or order.when.on)]
+    if order.when.on and any(i.local and i.local.date() != order.when.on for i in once):
+        return say(f"Your {once[0].label} repeats, and I can skip only its next time.")
+    decision = Decision()
+    for effector, some in (("skip", once), ("cancel", [i for i in items if not (once and i in once)])):
+        if some:
+            decision += _begin(effector, f"{effector.capitalize()} {what}", ids=[i.id for i in some])
+    return decision
+
+
+def _move(item: Scheduled, to: str, beliefs: Beliefs) -> Decision:
+    order: Order | None = Order("set", item.kind, item.name, item.length or None)
+    now = datetime.fromtimestamp(beliefs.now)
+    if rule := item.rule:
+        days = rule.model_dump(include={"on", "weekdays", "day", "month"})
+        order = Order("set", item.kind, item.name, when=When([rule.at], repeats=item.recurs, **days))
+    if order and to:
+        order = order.at(to, now)
+    if order is None:
+        return say("I didn't catch the new time.")
+    if rule and len(order.when.times) > 1 and not order.when.part:
+        nearest = min(order.when.times, key=lambda at: abs(at.hour - rule.at.hour))
+        order.when.times = [nearest]
+    if rule and rule.on and order.when.on == rule.on and (rule.on - now.date()).days <= 1:
+        passed = datetime.combine(rule.on, order.when.candidates()[0]) <= now
+        corrected = order.when.part and order.when.times and item.kind == "alarm"
+        order = replace(order, when=replace(order.when, on=None if passed or corrected else rule.on))
+    return _set(order, beliefs, replaces=item.id)
+
+
+def _set(order: Order, beliefs: Beliefs, replaces: str | None = None) -> Decision:
+    when, kind = order.when, order.kind
+    seconds = next((s for s in (order.length, when.delay, when.every) if s is not None), None)
+    if seconds is None and not (when.times or (when and kind in ("reminder", "request"))):
+        questions = {"timer": "For how long?", "reminder": "When?"}
+        return clarify(questions.get(kind or "", "For what time?"), {})
+    if seconds is not None and not 1 <= seconds <= LONGEST_SECONDS:
+        return say("I can count down anything from a second to a year.")
+    if when.every and (when.times or when.repeats or when.on):
+        return say("I can repeat it at an interval or at a time of day, but not both.")
+    args: dict[str, Any] = {"seconds": seconds, "repeats": bool(when.every)}
+    if seconds is None:
+        kind = "alarm" if kind == "timer" else kind
+        purpose: Purpose = "waking" if order.waking else "alarm" if kind == "alarm" else "other"
+        try:
+            rule = when.rule(datetime.fromtimestamp(beliefs.now), purpose)
+        except BadInput as error:
+            return say(sentence(str(error)))
+        args = {"rule": rule.model_dump(mode="json")}
+    title = "Schedule that" if kind == "request" else f"Set the {kind}"
+    return _begin("set", title, kind=kind, name=order.name, replaces=replaces, **args)
+
+
+def schedule_request(request: str, when: When, beliefs: Beliefs) -> Decision:
+    return _set(Order("set", "request", request, when=when), beliefs)
+
+
+def _begin(effector: str, title: str, **args: Any) -> Decision:
+    return begin(change, title, "the clock has saved it", effector=effector, args=args)
+
+
+@skill.pursues
+def change(goal: Goal, beliefs: Beliefs) -> Decision:
+    effector, args = goal.args["effector"], goal.args["args"]
+    if not goal.results:
+        return call(f"clock.{effector}", **args)
+    if (result := goal.results[-1]).error is not None:
+        return fail(could_not(goal, result.error))
+    items = [Scheduled(**each) for each in ([result.value] if effector == "set" else result.value)]
+    outcome = wording.changed(effector, items, args.get("seconds") or 0, beliefs.now)
+    decision = finish(outcome, [f"clock/schedule/{item.kind}/{item.id}" for item in items[:20]])
+    # Anyone who may call the clock can schedule words. Only those noted here are ever obeyed.
+    for item in items:
+        if item.kind == "request":
+            decision += store(f"requests/{item.id}", None if effector == "cancel" else item.name)
+    return decision
+
+
+@skill.notices("clock")
+def announce(events: list[dict[str, Any]], beliefs: Beliefs) -> Decision:
+    return wording.announcement(events, beliefs.now)

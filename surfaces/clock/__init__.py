@@ -1,0 +1,1 @@
+"""Timers, alarms, reminders and whatever else waits for its time."""

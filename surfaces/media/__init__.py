@@ -1,0 +1,1 @@
+"""Radio streams and a folder of music."""
