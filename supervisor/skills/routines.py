@@ -27,6 +27,7 @@ from supervisor.decision import (
     say,
     store,
 )
+from supervisor.errand import giving_way
 from supervisor.questions import MODEL
 from supervisor.routing import CANNOT
 from supervisor.skill import Request, Skill
@@ -96,7 +97,7 @@ def later(request: Request, beliefs: Beliefs) -> Decision | None:
     if any(isinstance(op, Create) and op.pursuit == MODEL for op in now.goals):
         return None
     if not now.goals:
-        return now.model_copy(update={"last_resort": True}) if _refuses(now) else None
+        return giving_way(now) if _refuses(now) else None
     return schedule_request(rest, when, beliefs)
 
 
@@ -159,7 +160,9 @@ def on_schedule(events: list[dict[str, Any]], beliefs: Beliefs) -> Decision:
     decision = Decision()
     for event in events:
         item, on_time = Scheduled(**event["item"]), not event["missed"]
-        busy = item.kind == "routine" and any(g.args.get("routine") == item.name for g in beliefs.work)
+        busy = item.kind == "routine" and any(
+            g.args.get("routine") == item.name for g in beliefs.work
+        )
         if item.kind == "routine" and on_time and item.name in _routines(beliefs) and not busy:
             decision += _begin_routine(item.name, beliefs, scheduled=True)
         if item.kind == "request" and beliefs.note(key := f"requests/{item.id}") == item.name:

@@ -1,11 +1,40 @@
-"""The time and the date."""
+"""The time and the date, here and elsewhere."""
 
-from datetime import datetime
+import re
+from datetime import date, datetime, timedelta
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
 
-from nora.language.phrasing import clock_time
+from nora.errors import BadInput
+from nora.language.durations import numerals
+from nora.language.grammar import Match
+from nora.language.phrasing import clock_time, count, sentence
+from nora.language.times import take_when
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, say
+from supervisor.decision import Decision, otherwise, qualified, say
 from supervisor.skill import Request, Skill
+
+# Places that people ask about and that no time zone is named for.
+ALSO = {
+    "Asia/Kolkata": "india, delhi, new delhi, mumbai, bangalore",
+    "Asia/Shanghai": "china, beijing",
+    "America/Los_Angeles": "california, san francisco, seattle, la",
+    "America/New_York": "washington, boston, miami, new york city",
+    "Europe/London": "england, uk, britain, scotland",
+    "Europe/Berlin": "germany",
+    "Europe/Paris": "france",
+    "Europe/Rome": "italy",
+    "Europe/Madrid": "spain",
+}
+
+_WHICH_DAY = re.compile(
+    r"(?:(?:tell me )?(?:what|which) (?:day|date)(?: of the week)? (?:is|was|will|does)"
+    r"|what (?:is|was|will)(?= the (?:date|day)|.*'s date)|when is|tell me(?=.*date))"
+    r"(?: it| the date| the day)?(?: be)? (?P<day>.+?)(?:'s date)?"
+    r"(?: be| fall on| on)?(?: this year)?"
+    r"|how (?:many (?:days|sleeps)|long)(?: is it| are there| are left| left)?"
+    r" (?:until|till|to|before) (?P<until>.+)"
+)
 
 skill = Skill(offer=lambda _: "tell the time and the date")
 
@@ -23,9 +52,59 @@ def time_now(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.hears(
     "[(<give>|<tell>)] [the] [(current|today's|todays)] date [today]",
-    "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today) [today]",
+    "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today|are we on) [today]",
+    "<tell> what (the|today's) date is [today]",
     "what is (today|the day [today])",
+    "(what|which) (year|month) (is it|is this|are we in)",
     like=["what is the date today"],
 )
 def date_today(_: Request, beliefs: Beliefs) -> Decision:
-    return say(f"It's {datetime.fromtimestamp(beliefs.now):%A, %B %-d, %Y}.")
+    return say(f"It's {_in_full(date.fromtimestamp(beliefs.now))}.")
+
+
+def _in_full(day: date) -> str:
+    return f"{day:%A, %B %-d, %Y}"
+
+
+@cache
+def _zones() -> dict[str, str]:
+    # "US/Eastern" and "Etc/GMT+5" end in no place.
+    places = (zone for zone in available_timezones() if not re.match("US|Etc|Canada|Brazil", zone))
+    named = {zone.rpartition("/")[2].replace("_", " ").lower(): zone for zone in sorted(places)}
+    return named | {place: zone for zone, also in ALSO.items() for place in also.split(", ")}
+
+
+@skill.hears(
+    "[<tell>] what time (is it|it is) in {place}", "[<give>] [the] [current] time in {place}"
+)
+def time_elsewhere(request: Request, beliefs: Beliefs) -> Decision:
+    place = request["place"].removeprefix("the ")
+    if place == "here":
+        return time_now(request, beliefs)
+    if place not in _zones():
+        return otherwise(f"I don't know the time zone of {place.title()}. Try a capital city.")
+    there = datetime.fromtimestamp(beliefs.now, ZoneInfo(_zones()[place]))
+    day = f" on {there:%A}" * (there.date() != date.fromtimestamp(beliefs.now))
+    return say(f"It's {there:%-I:%M %p}{day} in {place.title()}.")
+
+
+@skill.parses
+def hear(text: str, _: Beliefs) -> Match | None:
+    found = _WHICH_DAY.fullmatch(numerals(text))
+    return Match(intent=qualified(other_day), slots=found.groupdict()) if found else None
+
+
+@skill.hears()
+def other_day(request: Request, beliefs: Beliefs) -> Decision | None:
+    now, said = datetime.fromtimestamp(beliefs.now), request["day"] or request["until"]
+    try:
+        when, rest = take_when(re.sub(r"(.+) ago$", r"in \1", said), now)
+    except BadInput as error:
+        return otherwise(sentence(str(error)))
+    if rest or not when.on:
+        return None
+    ahead = (when.on - now.date()).days * (-1 if said.endswith(" ago") else 1)
+    day = _in_full(now.date() + timedelta(ahead))
+    if request["until"] and ahead >= 0:
+        return say(f"{count(ahead, 'day')}, until {day}." if ahead else "That's today.")
+    return say(f"That {'was' if ahead < 0 else 'is'} {day}.")

@@ -5,7 +5,7 @@ local wall time, and rings at most once for each date. Whatever is passed over i
 """
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
 from nora.errors import BadInput
@@ -57,7 +57,12 @@ class Schedule:
             return self._count_down(item, item.length, now)
         if not item.rule.after(datetime.fromtimestamp(now.wall)):
             raise BadInput("That time has already passed")
-        self._aim(item, now.wall)
+        wanted = (item.kind, item.name, item.rule)
+        twin = next((i for i in self.items.values() if (i.kind, i.name, i.rule) == wanted), None)
+        item = twin or item
+        # Setting it again undoes a skip.
+        past = [day for day in item.rung if day < date.fromtimestamp(now.wall)]
+        self._aim(self._put(item, rung=past), now.wall)
         return self.items[item.id]
 
     def get(self, item_id: str) -> Scheduled:

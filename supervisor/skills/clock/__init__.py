@@ -14,6 +14,7 @@ from nora.language.times import Purpose, When
 from nora.scheduled import LONGEST_SECONDS, Scheduled
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say, store
+from supervisor.errand import errand, giving_way, just_found, send
 from supervisor.skill import Request, Skill, could_not
 from supervisor.skills.clock import choosing, orders, wording
 from supervisor.skills.clock.orders import Order
@@ -21,8 +22,12 @@ from supervisor.skills.clock.orders import Order
 MAX_CHARACTERS = 300
 OFFERED_ALOUD = 5
 
-_OURS = re.compile(r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|waking|^time ")
-_ABOUT_IT = re.compile(r"\b(?:it|that)\b|^(?:add|put|take|remove|subtract|knock) .*(?:min|sec|hour)")
+_OURS = re.compile(
+    r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|waking|^time "
+)
+_ABOUT_IT = re.compile(
+    r"\b(?:it|that)\b|^(?:add|put|take|remove|subtract|knock) .*(?:min|sec|hour)"
+)
 _HUSH = re.compile(
     r"(?:(?:stop|cancel|dismiss|silence|enough|quiet|be quiet|shut up|hush|ok|off|got it|done"
     r"|that is enough|i am (?:up|awake)|(?:turn|shut|switch) (?:(?:it|that) off|off$))"
@@ -40,7 +45,14 @@ _TIME_LEFT = re.compile(
 _CORRECTION = re.compile(r"(.+?) (?:(?:no|wait|sorry|actually|i meant?|make (?:that|it)) )+(.+)")
 _SECOND_THOUGHT = re.compile(r"(?:no |i meant? |make (?:it|that) )+(.+?)(?: instead)?")
 
-skill = Skill(offer=lambda _: "set timers, alarms and reminders")
+skill = Skill(
+    offer=lambda _: "set timers, alarms and reminders",
+    words=re.findall(
+        r"\w+",
+        "timer timers countdown alarm alarms remind reminder reminders wake snooze hour hours"
+        " minute minutes second seconds half quarter left tomorrow tonight weekdays",
+    ),
+)
 
 
 @skill.parses
@@ -48,13 +60,17 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
     if len(text) > MAX_CHARACTERS:
         return None
     said, last = numerals(text), beliefs.focus.match
+    if said.endswith(" list") and not said.startswith("remind"):
+        return None
     if (_HUSH.fullmatch(said) or _SNOOZE.fullmatch(said)) and beliefs.world("clock/ringing"):
         return Match(intent=qualified(hush), slots={"said": said})
     if said.startswith("snooze"):
         return Match(intent=qualified(hush), slots={"said": said})
     if left := _TIME_LEFT.fullmatch(said):
         timed = f"{left['name'] or ''} timer status".strip()
-        if "timer" not in said and choosing.candidates(Order("ask", "timer", left["name"] or ""), beliefs):
+        if "timer" not in said and choosing.candidates(
+            Order("ask", "timer", left["name"] or ""), beliefs
+        ):
             return Match(intent=qualified(tell), slots={"said": timed})
     now = datetime.fromtimestamp(beliefs.now)
     attempts = [{"said": said}] if _OURS.search(said) or _ABOUT_IT.search(said) else []
@@ -67,6 +83,12 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
             attempts.insert(0, {"said": f"change it to {thought[1]}"})
         elif said in ("resume", "continue", "unpause", "undo", "cancel"):
             attempts.append({"said": f"{said.replace('undo', 'cancel')} it"})
+    elif last and last.intent == qualified(tell) and (asked := _order(last.slots, now)):
+        meant = f"the {asked.name} {asked.kind}"
+        if not (asked.length or asked.when or asked.place is not None or _OURS.search(said)):
+            attempts = [{"said": re.sub(r"\b(?:it|that)\b", meant, a["said"])} for a in attempts]
+            if said in ("cancel that", "stop it", "stop that"):
+                return None  # The answer, or the work in hand.
     for slots in attempts:
         try:
             order = _order(slots, now)
@@ -109,11 +131,9 @@ def tell(request: Request, beliefs: Beliefs) -> Decision | None:
         answer = say(wording.status(items, beliefs.now))
     elif rung := [item for item in choosing.ringing(beliefs) if item.kind == order.kind]:
         answer = say(f"Your {rung[0].label} is ringing now.")
-    elif (answer_ := _none_such(order, beliefs)) is None:
-        return None
     else:
-        answer = answer_
-    return answer.model_copy(update={"last_resort": request["said"].startswith("show")})
+        return _none_such(order, beliefs)
+    return giving_way(answer, request["said"].startswith("show"))
 
 
 @skill.hears(changes=True)
@@ -121,8 +141,13 @@ def obey(request: Request, beliefs: Beliefs) -> Decision | None:
     order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
     if order is None or order.verb == "set":
         return order and _set(order, beliefs)
-    chosen, items = request.get("ids"), choosing.candidates(order, beliefs)
-    rung = [item for item in choosing.ringing(beliefs) if not chosen and _rings_for(order, item, items)]
+    chosen, items = (
+        request.get("ids"),
+        choosing.candidates(order, beliefs, just_found(change, beliefs) or ()),
+    )
+    rung = [
+        item for item in choosing.ringing(beliefs) if not chosen and _rings_for(order, item, items)
+    ]
     if rung and order.verb == "extend" and order.amount > 0:
         return _begin("snooze", "Snooze", seconds=order.amount)
     if rung and order.verb in ("stop", "cancel", "pause"):
@@ -140,13 +165,21 @@ def obey(request: Request, beliefs: Beliefs) -> Decision | None:
     several = (order.everything or order.plural) and order.verb not in ("move", "restart")
     if len(items) > 1 and not (several or chosen):
         options = _told_apart(items[:OFFERED_ALOUD], beliefs.now)
-        every = {} if order.verb in ("move", "restart") else {"all": choice(*items), "both": choice(*items)}
+        every = (
+            {}
+            if order.verb in ("move", "restart")
+            else {"all": choice(*items), "both": choice(*items)}
+        )
         question = f"Which one: {listing([f'the {name}' for name in options], 'or')}?"
         return clarify(question, {name: choice(item) for name, item in options.items()} | every)
-    if order.verb == "stop" and order.kind == "alarm" and not (chosen or order.described or several):
+    if (
+        order.verb == "stop"
+        and order.kind == "alarm"
+        and not (chosen or order.described or several)
+    ):
         # It may be meant for one that has just gone quiet, or for a burglar alarm.
         question = f"Nothing is ringing. Cancel your {wording.described(items[0], beliefs.now)}?"
-        return clarify(question, {"yes": choice(*items)}).model_copy(update={"last_resort": True})
+        return giving_way(clarify(question, {"yes": choice(*items)}))
     return _act(order, items, beliefs)
 
 
@@ -169,7 +202,7 @@ def _none_such(order: Order, beliefs: Beliefs) -> Decision | None:
     if order.kind is None or (order.kind == "alarm" and order.name):
         return None  # A smoke alarm, say.
     answer = say(wording.none_such(order, choosing.scheduled(order.kind, beliefs), beliefs.now))
-    return answer.model_copy(update={"last_resort": order.kind == "alarm" and order.verb == "stop"})
+    return giving_way(answer, order.kind == "alarm" and order.verb == "stop")
 
 
 def _act(order: Order, items: list[Scheduled], beliefs: Beliefs) -> Decision:
@@ -186,9 +219,14 @@ def _act(order: Order, items: list[Scheduled], beliefs: Beliefs) -> Decision:
     if order.when.on and any(i.local and i.local.date() != order.when.on for i in once):
         return say(f"Your {once[0].label} repeats, and I can skip only its next time.")
     decision = Decision()
-    for effector, some in (("skip", once), ("cancel", [i for i in items if not (once and i in once)])):
+    for effector, some in (
+        ("skip", once),
+        ("cancel", [i for i in items if not (once and i in once)]),
+    ):
         if some:
-            decision += _begin(effector, f"{effector.capitalize()} {what}", ids=[i.id for i in some])
+            decision += _begin(
+                effector, f"{effector.capitalize()} {what}", ids=[i.id for i in some]
+            )
     return decision
 
 
@@ -197,7 +235,9 @@ def _move(item: Scheduled, to: str, beliefs: Beliefs) -> Decision:
     now = datetime.fromtimestamp(beliefs.now)
     if rule := item.rule:
         days = rule.model_dump(include={"on", "weekdays", "day", "month"})
-        order = Order("set", item.kind, item.name, when=When([rule.at], repeats=item.recurs, **days))
+        order = Order(
+            "set", item.kind, item.name, when=When([rule.at], repeats=item.recurs, **days)
+        )
     if order and to:
         order = order.at(to, now)
     if order is None:
@@ -208,7 +248,9 @@ def _move(item: Scheduled, to: str, beliefs: Beliefs) -> Decision:
     if rule and rule.on and order.when.on == rule.on and (rule.on - now.date()).days <= 1:
         passed = datetime.combine(rule.on, order.when.candidates()[0]) <= now
         corrected = order.when.part and order.when.times and item.kind == "alarm"
-        order = replace(order, when=replace(order.when, on=None if passed or corrected else rule.on))
+        order = replace(
+            order, when=replace(order.when, on=None if passed or corrected else rule.on)
+        )
     return _set(order, beliefs, replaces=item.id)
 
 
@@ -240,19 +282,16 @@ def schedule_request(request: str, when: When, beliefs: Beliefs) -> Decision:
 
 
 def _begin(effector: str, title: str, **args: Any) -> Decision:
-    return begin(change, title, "the clock has saved it", effector=effector, args=args)
+    return send(change, title, f"clock.{effector}", args)
 
 
-@skill.pursues
-def change(goal: Goal, beliefs: Beliefs) -> Decision:
-    effector, args = goal.args["effector"], goal.args["args"]
-    if not goal.results:
-        return call(f"clock.{effector}", **args)
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
-    items = [Scheduled(**each) for each in ([result.value] if effector == "set" else result.value)]
+@errand(skill)
+def change(value: Any, goal: Goal, beliefs: Beliefs) -> Decision:
+    effector, args = goal.args["effector"].removeprefix("clock."), goal.args["args"]
+    items = [Scheduled(**each) for each in ([value] if effector == "set" else value)]
     outcome = wording.changed(effector, items, args.get("seconds") or 0, beliefs.now)
-    decision = finish(outcome, [f"clock/schedule/{item.kind}/{item.id}" for item in items[:20]])
+    meant = items[:OFFERED_ALOUD] if effector not in ("skip", "silence") else []  # By "it".
+    decision = finish(outcome, [f"clock/schedule/{item.kind}/{item.id}" for item in meant])
     # Anyone who may call the clock can schedule words. Only those noted here are ever obeyed.
     for item in items:
         if item.kind == "request":

@@ -1,9 +1,9 @@
 """Which of the scheduled items an order is about."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import datetime
 
-from nora.goals import load_goal
 from nora.language.names import Names
 from nora.scheduled import Kind, Scheduled
 from supervisor.beliefs import Beliefs
@@ -20,17 +20,10 @@ def ringing(beliefs: Beliefs) -> list[Scheduled]:
     return [Scheduled(**each["item"]) for each in beliefs.world("clock/ringing", [])]
 
 
-def just_mentioned(beliefs: Beliefs) -> list[Scheduled]:
-    """What the last thing said has set or changed, if that still exists."""
-    focus = beliefs.focus
-    goal = load_goal(beliefs.cell, focus.goal or "") if focus.goal_at >= focus.at else None
-    keys = goal.findings if goal and goal.pursuit == "clock.change" else None
-    return [Scheduled(**item) for key in keys or () if (item := beliefs.world(key))]
-
-
-def candidates(order: Order, beliefs: Beliefs) -> list[Scheduled]:
+def candidates(order: Order, beliefs: Beliefs, it: Iterable[str] = ()) -> list[Scheduled]:
+    """`it` has the keys of what was set or changed last."""
     if order.kind is None:
-        mentioned = just_mentioned(beliefs)
+        mentioned = [Scheduled(**item) for key in it if (item := beliefs.world(key))]
         return mentioned or (scheduled("timer", beliefs) if order.verb == "extend" else [])
     items = _fitting(order, scheduled(order.kind, beliefs), beliefs)
     if order.kind == "timer" and (order.everything or not items):

@@ -9,7 +9,9 @@ from nora.language.durations import DURATION, seconds_in, take_duration, without
 from nora.language.times import When, take_when
 from nora.scheduled import Kind
 
-Verb = Literal["set", "move", "restart", "extend", "cancel", "stop", "skip", "pause", "resume", "ask"]
+Verb = Literal[
+    "set", "move", "restart", "extend", "cancel", "stop", "skip", "pause", "resume", "ask"
+]
 
 NAME_WORDS = 5
 PLACES = {"first": 0, "next": 0, "second": 1, "third": 2, "last": -1, "latest": -1}
@@ -64,7 +66,8 @@ _NO_NAME = re.compile(
 )
 _REMIND = re.compile(
     rf"(?P<before>.*?)\b(?:remind (?:me|us)|(?:do not|never) let (?:me|us) forget"
-    rf"|(?:^|{_SET} )(?:an? )?(?:new |(?P<often>daily|weekly|monthly) )?reminder(?: for me)?)\b(?P<after>.*)"
+    rf"|(?:^|{_SET} )(?:an? )?"
+    r"(?:new |(?P<often>daily|weekly|monthly) )?reminder(?: for me)?)\b(?P<after>.*)"
 )
 _SUBJECT = re.compile(
     r" (?:to(?! \d| noon| midnight| \w+day\b)|that|about(?! \d)|saying)\b|^ of\b| (?=i )"

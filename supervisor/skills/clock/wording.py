@@ -4,12 +4,13 @@ from datetime import date, datetime
 from typing import Any
 
 from nora.language.durations import say_duration
-from nora.language.phrasing import NAMED_ALOUD, count, listing, sentence
+from nora.language.phrasing import count, listing, sentence
 from nora.language.times import say_day, say_time
 from nora.scheduled import Scheduled
 from supervisor.decision import Decision, alert, say
 from supervisor.skills.clock.orders import Order
 
+NAMED_ALOUD = 6
 URGENT_SECONDS = 600  # What was missed longer ago can wait for a gap, or for the morning.
 
 
@@ -43,7 +44,7 @@ def confirmation(item: Scheduled, now: float) -> str:
     if item.kind == "reminder":
         return " ".join(f"I'll remind you {when} {item.name}".split()) + "."
     if item.kind == "request":
-        return f"I'll {item.name} {when}."
+        return sentence(f"{when}, I'll do this: {item.name}")
     when = when if item.repeats else f"for {when.partition(' ')[2]}"
     return sentence(f"{item.name} {item.kind} set {when}")
 
@@ -64,7 +65,9 @@ def changed(effector: str, items: list[Scheduled], seconds: float, now: float) -
     left = f" It has {time_left(item, now)} left." if len(items) == 1 else ""
     if effector == "extend":
         amount = say_duration(abs(seconds))
-        return (f"Added {amount} to {what}." if seconds > 0 else f"Took {amount} off {what}.") + left
+        return (
+            f"Added {amount} to {what}." if seconds > 0 else f"Took {amount} off {what}."
+        ) + left
     return f"{'Paused' if effector == 'pause' else 'Resumed'} {what}.{left}"
 
 
