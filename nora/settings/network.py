@@ -14,7 +14,7 @@ class NetworkSettings(Section):
         10, ge=0.05, le=3600, description="Seconds between looks at a watched host or camera"
     )
     outside: list[IPvAnyAddress] = Field(
-        ["1.1.1.1", "9.9.9.9"],  # type: ignore[list-item]
+        ["1.1.1.1", "9.9.9.9"],
         min_length=1,
         max_length=8,
         validate_default=True,

@@ -33,7 +33,8 @@ _ONLY = re.compile(
 )
 _ALSO = re.compile(
     rf"(?:also(?: {_CHECK}| include| add)?|include|add|do not (?:skip|forget)) (.+?)"
-    rf"(?: too| as well| after all| to the check)?|(?:{_CHECK} )?(.+) (?:too|as well|also|after all)"
+    rf"(?: too| as well| after all| to the check)?"
+    rf"|(?:{_CHECK} )?(.+) (?:too|as well|also|after all)"
 )
 _ALL_BUT = re.compile(
     rf"{_CHECK} (?:all |every )?(?:of )?(?:the |my |our )?cam(?:era)?s? (?:(?:but|and) (?:not|skip"
@@ -58,7 +59,8 @@ def no_cameras(beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"(check|test|probe|ping|inspect|diagnose|recheck) [(on|over)] [all [of]] [<the>] {CAMERAS} [again]",
+    "(check|test|probe|ping|inspect|diagnose|recheck) "
+    f"[(on|over)] [all [of]] [<the>] {CAMERAS} [again]",
     "(check|test) (every|each) (camera|cam)",
     "(run|do|start|begin) (a|the|another) camera (check|test)",
     f"(run|do) a check (on|of) [all] [<the>] {CAMERAS}",

@@ -24,17 +24,14 @@ _SAYS_CAMERA = re.compile(r"(cam|cameras?|doorbell)\b")
 skill = Skill()
 
 
-def about_a_camera(handler: Handler) -> Handler:
+def yielding(decision: Decision, request: Request, beliefs: Beliefs) -> Decision | None:
     """A bare "the garage" may be a door or a host, so then any other reading comes first."""
-
-    @wraps(handler)
-    def guarded(request: Request, beliefs: Beliefs) -> Decision | None:
-        decision = handler(request, beliefs) if can_probe(beliefs) else None
-        said = words(request.intent.text)
-        meant = _SAYS_CAMERA.search(said) or beliefs.focus.names.get("camera") == request["camera"]
-        return decision and decision.model_copy(update={"last_resort": not meant})
-
-    return guarded
+    if not (camera := request.get("camera")):
+        return decision
+    said = words(request.intent.text)
+    meant = _SAYS_CAMERA.search(said) or beliefs.focus.names.get("camera") == camera
+    possible = can_probe(beliefs) or not decision.goals
+    return decision.model_copy(update={"last_resort": not meant}) if possible else None
 
 
 def _diagnose(camera: str, explain: bool, retry: bool = False) -> Decision:
@@ -52,13 +49,13 @@ def _diagnose(camera: str, explain: bool, retry: bool = False) -> Decision:
     f"<give> the status of {CAMERA}",
     like=["is the {camera} working", "is the {camera} online"],
 )
-@about_a_camera
-def is_working(request: Request, _: Beliefs) -> Decision:
-    return _diagnose(request["camera"], explain=False)
+def is_working(request: Request, beliefs: Beliefs) -> Decision | None:
+    return yielding(_diagnose(request["camera"], explain=False), request, beliefs)
 
 
 @skill.hears(
-    f"why (is|was|does|did|will) not {CAMERA} (working|work|online|up|responding|connect|streaming)",
+    f"why (is|was|does|did|will) not {CAMERA} "
+    "(working|work|online|up|responding|connect|streaming)",
     f"why (is|was|does|did) {CAMERA} ({BAD}|black|frozen|not work|fail)",
     f"what (is|was) (wrong|the matter|the problem|up|going on) with {CAMERA}",
     f"what happened to {CAMERA}",
@@ -67,9 +64,8 @@ def is_working(request: Request, _: Beliefs) -> Decision:
     f"<give> the (resolution|codec|frame rate) of {CAMERA}",
     like=["why is the {camera} not working", "what is wrong with the {camera}"],
 )
-@about_a_camera
-def why_not(request: Request, _: Beliefs) -> Decision:
-    return _diagnose(request["camera"], explain=True)
+def why_not(request: Request, beliefs: Beliefs) -> Decision | None:
+    return yielding(_diagnose(request["camera"], explain=True), request, beliefs)
 
 
 @skill.hears(
@@ -130,10 +126,10 @@ def _model_of(camera: str, model: str) -> str:
     f"<give> the (ip [address]|address) (of|for) {CAMERA}",
     "<give> {camera} (camera|camera's) (ip [address]|address)",
 )
-@about_a_camera
-def camera_address(request: Request, beliefs: Beliefs) -> Decision:
+def camera_address(request: Request, beliefs: Beliefs) -> Decision | None:
     host = beliefs.world("cameras/inventory")[request["camera"]]["host"]
-    return say(sentence(f"{camera_name(request['camera'])} is at {host}"))
+    answer = say(sentence(f"{camera_name(request['camera'])} is at {host}"))
+    return yielding(answer, request, beliefs)
 
 
 @skill.hears(
@@ -155,14 +151,15 @@ def snapping(picture: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"(what|which|how many) {CAMERAS} (do (i|we|you) (have|know [about])|are there|have (i|we) got)",
+    f"(what|which|how many) {CAMERAS} "
+    "(do (i|we|you) (have|know [about])|are there|have (i|we) got)",
     f"(list|name) [all] [<the>] {CAMERAS}",
 )
 def list_cameras(_: Request, beliefs: Beliefs) -> Decision:
     names = [name.replace("_", " ") for name in beliefs.names("camera")]
     if not names:
         return no_cameras(beliefs)
-    return say(f"You have {count(len(names), 'camera')}: {listing(names, most=10)}.")
+    return say(f"You have {count(len(names), 'camera')}: {listing(names)}.")
 
 
 def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
@@ -216,4 +213,5 @@ def which_worked(found: list[dict[str, Any]], when: str) -> str:
     names = [status["name"].replace("_", " ") for status in found if status["ok"]]
     if not names:
         return f"I saw none working {when}."
-    return f"{len(names)} of {len(found)} {'were' if names[1:] else 'was'} working {when}: {listing(names)}."
+    be = "were" if names[1:] else "was"
+    return f"{len(names)} of {len(found)} {be} working {when}: {listing(names)}."

@@ -11,7 +11,8 @@ from supervisor.skill import Request, Skill
 HOW_TO_ADD = "To add hosts, list each name and address in hosts.csv in my home folder."
 STATE = (
     "(up|down|online|offline|alive|dead|reachable|unreachable|responding|answering|running|working"
-    "|awake|ok|there|connected|available|up and running|up or down|on the network|back [(up|online)])"
+    "|awake|ok|there|connected|available|up and running|up or down|on the network"
+    "|back [(up|online)])"
 )
 IS_STATE = f"[(still|even|really)] {STATE} [(yet|again|today)]"
 

@@ -32,9 +32,9 @@ class Capture:
     def __init__(self, url: str, seconds: float) -> None:
         self.codec, self.extradata = "", b""
         self.opening: list[bytes] = []  # The first keyframe, and the packets just after it.
-        self.later_keyframe = b""
+        self.keyframes: list[bytes] = []  # Later ones, well apart, for the reader to take.
         self.packets, self.flowing, self.ended = 0, False, False
-        self.first_at = self.last_at = 0.0
+        self.first_at = self.last_at = self._keyframe_at = 0.0
         self._moments: list[float] = []
         self._url, self._seconds, self._ends = url, seconds, time.monotonic() + seconds
         self._loop, self._news, self._wanted = asyncio.get_running_loop(), asyncio.Event(), True
@@ -83,13 +83,17 @@ class Capture:
             self.first_at, self.last_at = self.first_at or now, now
             if len(self._moments) < 50 and not (timed and packet.pts is None):
                 self._moments.append(float(packet.pts * packet.time_base) if timed else now)
-            before = bool(self.opening), self.flowing, bool(self.later_keyframe)
+            before = bool(self.opening), self.flowing, self._keyframe_at
             if len(self.opening) < OPENING_PACKETS:
                 self.opening.append(bytes(packet))
-            if packet.is_keyframe and now - self.first_at >= KEYFRAMES_APART_SECONDS:
-                self.later_keyframe = bytes(packet)
+            if (
+                packet.is_keyframe
+                and now - (self._keyframe_at or self.first_at) >= KEYFRAMES_APART_SECONDS
+            ):
+                self.keyframes.append(bytes(packet))
+                self._keyframe_at = now
             self.flowing = now - self.first_at >= FLOW_SECONDS
-            if before != (True, self.flowing, bool(self.later_keyframe)):
+            if before != (True, self.flowing, self._keyframe_at):
                 self._tell()
 
     def _tell(self) -> None:

@@ -13,10 +13,13 @@ from surfaces.network.reach import RESOLVE_SECONDS, Fault, blame_self, open_port
 
 if TYPE_CHECKING:
     from surfaces.cameras.capture import Capture
+    from surfaces.cameras.picture import Look
 
 CONNECT_SECONDS = 3.5  # TCP sends its third SYN after three.
 STREAMS_AT_ONCE = 48  # More would fill a home's link, and starved streams would look stalled.
 STALLED_SECONDS = 3
+STILL_SECONDS = 3.5  # How long a still picture is watched for a repeat.
+STALLED = "it connects, but its frames have stopped"
 NOT_A_PICTURE = "what it sends doesn't decode as a picture"
 
 Decoded = TypeVar("Decoded")
@@ -72,24 +75,34 @@ async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> 
         if snapshot:
             return {"verdict": "healthy"} | await _decode(picture.as_jpeg, capture, capture.opening)
         look = await _decode(picture.look_at, capture, capture.opening)
-        stalled, frozen = not (still or capture.flowing), False
-        if not (still or stalled or look.moving or look.black):
-            # Between keyframes a still scene can be sent as "no change". A keyframe is made
-            # afresh from the sensor, so its noise never repeats unless the picture is stuck.
-            await capture.until(lambda: capture.later_keyframe)
-            if capture.later_keyframe:
-                later = await _decode(picture.look_at, capture, [capture.later_keyframe])
-                frozen = later.fingerprint == look.fingerprint
-            else:
-                stalled = capture.ended or time.monotonic() - capture.last_at > STALLED_SECONDS
-    if stalled:
-        raise Fault("no frames", "it connects, but its frames have stopped")
+        if not (still or capture.flowing):
+            raise Fault("no frames", STALLED)
+        frozen = not (still or look.moving or look.black) and await _is_frozen(capture, look)
     seen = {"codec": capture.codec, "width": look.width, "height": look.height, "fps": capture.fps}
-    if look.black:
-        return seen | {"verdict": "black", "detail": "its picture is black"}
-    if frozen:
-        return seen | {"verdict": "frozen", "detail": "its picture is frozen"}
+    if look.black or frozen:
+        verdict = "frozen" if frozen else "black"
+        return seen | {"verdict": verdict, "detail": f"its picture is {verdict}"}
     return seen | {"verdict": "healthy", "detail": "it is sending a picture"}
+
+
+async def _is_frozen(capture: "Capture", previous: "Look") -> bool:
+    """Only keyframes can tell: between them, a live but still scene is sent as "no change"."""
+    from surfaces.cameras.picture import look_at
+
+    while True:
+        await capture.until(lambda: capture.keyframes)
+        if not capture.keyframes:
+            if capture.ended or time.monotonic() - capture.last_at > STALLED_SECONDS:
+                raise Fault("no frames", STALLED)
+            return False
+        look = await _decode(look_at, capture, [capture.keyframes.pop(0)])
+        if look.differs_from(previous):
+            return False
+        if look.repeats(previous):
+            return True
+        if not capture.keyframes and capture.last_at - capture.first_at > STILL_SECONDS:
+            return False
+        previous = look
 
 
 async def _decode(

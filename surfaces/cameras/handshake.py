@@ -15,6 +15,7 @@ from surfaces.cameras.camera import Camera
 from surfaces.cameras.login import Gate, authorization
 from surfaces.network.hosts import Address
 from surfaces.network.reach import Fault
+from surfaces.network.services import unverified
 
 MAX_HEAD_BYTES = 32_000
 REFUSED = "it refuses the password"
@@ -107,12 +108,10 @@ class Handshake:
         return reply
 
     async def _connect(self) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
-        if not self._camera.scheme.endswith("s"):
-            return await asyncio.open_connection(self._ip, self._camera.port)
-        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # Cameras sign their own certificates.
-        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        tls = unverified() if self._camera.scheme.endswith("s") else None
+        name = self._camera.host if tls else None
         return await asyncio.open_connection(
-            self._ip, self._camera.port, ssl=tls, server_hostname=self._camera.host
+            self._ip, self._camera.port, ssl=tls, server_hostname=name
         )
 
     def _close(self) -> None:

@@ -56,8 +56,6 @@ def _escaped(value: str) -> str:
 class Gate:
     """Sixteen channels of a recorder share one login, and must not be refused sixteen times."""
 
-    _gates: "WeakValueDictionary[tuple[object, ...], Gate]" = WeakValueDictionary()
-
     def __init__(self) -> None:
         self._tries, self._refusals, self._open = 0, 0, False
         self._changed = asyncio.Event()
@@ -65,7 +63,7 @@ class Gate:
     @classmethod
     def of(cls, camera: Camera) -> "Gate":
         key = camera.host, camera.port, camera.user, camera.password
-        return cls._gates.setdefault(key, cls())
+        return _gates.setdefault(key, cls())
 
     async def admit(self) -> bool:
         """False if the login has been refused too often, and never taken."""
@@ -81,3 +79,6 @@ class Gate:
         self._open |= not refused
         self._changed.set()
         self._changed = asyncio.Event()
+
+
+_gates = WeakValueDictionary[tuple[object, ...], Gate]()  # Each lasts while its probes do.

@@ -4,13 +4,19 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
+from itertools import islice
+from operator import sub
 from typing import Any, NamedTuple
 
 import av
 
-CELLS = 64, 36
-DARK, DARK_SHARE = 10, 0.97  # Not all: the camera's clock is printed on a black picture too.
-MOVED = 12  # Of 255, in any one cell. Compression alone stays under this.
+DOTS = 320, 180  # Pixels that are picked, not averaged: averaging would hide a sensor's noise.
+DARK, DARK_SHARE = 14, 0.97  # Not all: the camera's clock is printed on a black picture too.
+MOVED_BY, MOVED_DOTS = 56, 3  # Of 255. Noise and compression stay under this.
+# A live still scene changes over a third of its pixels from one keyframe to the next. A stuck one
+# changes a few, as the encoder's quality drifts.
+STUCK_SHARE = 0.12
+UNCLIPPED = range(3, 253)
 MAX_PIXELS = 40_000_000
 SNAPSHOT_WIDTH = 1280
 
@@ -18,24 +24,32 @@ SNAPSHOT_WIDTH = 1280
 class Look(NamedTuple):
     width: int
     height: int
-    cells: bytes  # The first frame's mean brightness, cell by cell.
-    fingerprint: int  # Of the first frame's every pixel.
-    moving: bool
+    dots: bytes  # Brightness.
+    moving: bool = False
 
     @property
     def black(self) -> bool:
-        return sum(cell <= DARK for cell in self.cells) >= DARK_SHARE * len(self.cells)
+        return sum(map(self.dots.count, range(DARK + 1))) >= DARK_SHARE * len(self.dots)
+
+    def differs_from(self, other: "Look") -> bool:
+        large = filter(MOVED_BY.__lt__, map(abs, map(sub, self.dots, other.dots)))
+        return len([*islice(large, MOVED_DOTS)]) == MOVED_DOTS
+
+    def repeats(self, other: "Look") -> bool:
+        """Pure black and white have no noise, so they are left out."""
+        changed = [a != b for a, b in zip(self.dots, other.dots, strict=False) if a in UNCLIPPED]
+        return sum(changed) <= STUCK_SHARE * len(changed)
 
 
 def look_at(codec: str, extradata: bytes, packets: Sequence[bytes]) -> Look | None:
-    """None if nothing decodes. It stops at the first movement."""
+    """The first frame, and whether the rest move. None if nothing decodes."""
     first = None
     for frame in _frames(codec, extradata, packets):
-        cells = bytes(frame.reformat(*CELLS, "gray", interpolation="AREA").planes[0])
-        if first is None:
-            first = Look(frame.width, frame.height, cells, _fingerprint(frame), moving=False)
-        elif any(abs(a - b) > MOVED for a, b in zip(first.cells, cells, strict=True)):
+        dots = bytes(frame.reformat(*DOTS, "gray", interpolation="POINT").planes[0])
+        look = Look(frame.width, frame.height, dots)
+        if first and look.differs_from(first):
             return first._replace(moving=True)
+        first = first or look
     return first
 
 
@@ -59,10 +73,3 @@ def _frames(codec: str, extradata: bytes, packets: Sequence[bytes]) -> Iterator[
     for packet in (*map(av.Packet, packets), None):
         with suppress(av.FFmpegError):
             yield from decoder.decode(packet)
-
-
-def _fingerprint(frame: av.VideoFrame) -> int:
-    """Row by row, since what pads the rows is not picture."""
-    plane = frame.planes[0]
-    pixels, starts = memoryview(plane), range(0, plane.buffer_size, plane.line_size)
-    return hash(b"".join(pixels[start : start + plane.width] for start in starts))

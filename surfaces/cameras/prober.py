@@ -68,7 +68,7 @@ class _Worker:
         self.listening = asyncio.create_task(self._listen(process.stdout))
 
     async def ask(self, number: int, request: dict[str, Any]) -> dict[str, Any]:
-        answer = self.waiting[number] = asyncio.get_running_loop().create_future()
+        answer = self.waiting[number] = asyncio.Future[dict[str, Any]]()
         self._send(number, request)
         try:
             return await answer

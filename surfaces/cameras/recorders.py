@@ -3,7 +3,6 @@
 The YAML is read as nodes rather than values: they know their lines, and `007` stays text.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +13,7 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from nora.errors import BadInput
 from nora.files import Named, read_text
+from nora.secrets import secret
 from surfaces.cameras.camera import PORTS, Camera, parse_camera
 
 MAX_DEPTH, MAX_ALIASES, MAX_VISITS = 40, 10_000, 2_000_000
@@ -117,17 +117,16 @@ class _Config:
 
     def _expand(self, text: str) -> str:
         def value(found: re.Match[str]) -> str:
-            name, folder = found[1] or found[3], os.environ.get("CREDENTIALS_DIRECTORY")
-            if folder and Path(folder, name).is_file():
-                return read_text(Path(folder, name)).strip()
-            if (known := os.environ.get(name, self._variables.get(name, found[2]))) is None:
+            name = found[1] or found[3]
+            if (known := secret(name) or self._variables.get(name, found[2])) is None:
                 raise ValueError(f"the variable {name} is not set")
             return str(known)
 
         return _VARIABLE.sub(value, text)
 
     def _items(self, node: Node | None) -> list[Node]:
-        return self._visit(node.value if isinstance(node, SequenceNode) else [node] * bool(node))
+        alone = [node] if node else []
+        return self._visit(node.value if isinstance(node, SequenceNode) else alone)
 
     def _visit(self, entries: list[T]) -> list[T]:
         """Aliases let a small file be walked without end."""

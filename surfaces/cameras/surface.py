@@ -1,8 +1,10 @@
 """The cameras surface."""
 
+import asyncio
 import time
 from collections.abc import Sequence
 from functools import partial
+from importlib import import_module
 from typing import Any
 
 from nora.bus.invocation import Invocation
@@ -13,17 +15,19 @@ from nora.settings import Settings
 from nora.settings.cameras import CamerasSettings
 from nora.settings.network import NetworkSettings
 from nora.surface import Surface, reads
+from surfaces.cameras import discovery
 from surfaces.cameras.camera import Camera, spoken_names
 from surfaces.cameras.inventory import read_inventory
 from surfaces.cameras.prober import Prober
 from surfaces.cameras.round import Target, run_round
 from surfaces.network.hosts import Address, listed_name, read_hosts
 from surfaces.network.ledger import Ledger, Status, Until
-from surfaces.network.reach import reach
-from surfaces.network.surface import host_status
+from surfaces.network.reach import names_by_address, reach
+from surfaces.network.surface import host_status, require_person
 
 LOCK_OUT_SECONDS = 30 * 60  # How long makers count refused logins.
 OFFLINE = ("unresolved", "silent", "port closed", "hangs")  # With other faults it does answer.
+HELD = "it refused the password earlier, so I haven't sent it again"
 _UNSEEN = dict.fromkeys(("codec", "width", "height", "fps"))
 _KEPT = ("status", "history", "snapshot", "model", "refused")
 
@@ -99,6 +103,31 @@ class CamerasSurface(Surface):
         self.believe(f"snapshot/{source.name}", picture)
         return picture
 
+    @reads(timeout=30)
+    async def identify(self, camera: str) -> dict[str, str]:
+        """Ask a camera for its maker, model and firmware, by ONVIF."""
+        source = self._camera(camera)
+        if self._login_held(source, LOCK_OUT_SECONDS):
+            raise NoraError(HELD)
+        onvif = await asyncio.to_thread(import_module, "surfaces.cameras.onvif")
+        try:
+            found: dict[str, str] = await onvif.identify(source, self._network.timeout)
+        except onvif.LoginRefused:
+            self._note_login(source, refused=True)
+            raise
+        self.believe(f"model/{source.name}", found["model"])
+        return {"name": source.name} | found
+
+    @reads()
+    async def discover(self, call: Invocation) -> list[dict[str, Any]]:
+        """Find the ONVIF cameras on Nora's own subnet. No login is sent. A model may not."""
+        require_person(call, "look for cameras")
+        listed = {camera.host: name for name, camera in self._inventory.rows.items()}
+        names = await names_by_address(listed, self._network.timeout)
+        found = [c | {"listed_as": names.get(c["address"])} for c in await discovery.on_subnet()]
+        self.believe("discovered", found)
+        return found
+
     @reads(endless=True)
     async def watch(self, call: Invocation, camera: str, until: Until = "up") -> Status:
         """Wait until a camera steadily works, fails or changes; or report changes until stopped."""
@@ -137,7 +166,7 @@ class CamerasSurface(Surface):
     async def _probe(self, camera: Camera, hold: float, snapshot: bool = False) -> dict[str, Any]:
         found = await self._prober.probe(camera, not self._login_held(camera, hold), snapshot)
         if found.pop("held", False):
-            found["detail"] = "it refused the password earlier, so I haven't sent it again"
+            found["detail"] = HELD
         elif found["verdict"] in ("wrong password", "healthy", "black", "frozen", "no frames"):
             self._note_login(camera, refused=found["verdict"] == "wrong password")
         return found

@@ -6,6 +6,8 @@ from ipaddress import IPv4Address, IPv4Interface, ip_address
 from pathlib import Path
 from typing import NamedTuple
 
+from nora.errors import NoraError
+
 LINK_DOWN = "my own network link is down"
 NO_ROUTE = "I have no route to its network"
 _COMPLETE = 0x2  # ATF_COM: the neighbour has answered.
@@ -65,14 +67,14 @@ def default_route() -> Route | None:
     return min(routes, default=None)
 
 
-def own_address() -> tuple[str, IPv4Interface] | None:
-    """The interface that leads out, or else the first real one, and Nora's address on it."""
+def own_address() -> IPv4Interface:
+    """Nora's address on the interface that leads out, or else on the first real one."""
     route = default_route()
     for name, cidrs in live_links().items():
         wanted = name == route.interface if route else not name.startswith(_VIRTUAL)
         if wanted and (ipv4 := [cidr for cidr in cidrs if "/" in cidr]):
-            return name, IPv4Interface(ipv4[0])
-    return None
+            return IPv4Interface(ipv4[0])
+    raise NoraError("I have no IPv4 address" if has_link() else LINK_DOWN)
 
 
 def neighbours() -> dict[str, str]:

@@ -4,11 +4,11 @@ import asyncio
 import errno
 import socket
 import time
-from collections.abc import Awaitable, Iterable
+from collections.abc import Awaitable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from ipaddress import ip_address
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import icmplib
 
@@ -26,6 +26,8 @@ _OUT_OF_RESOURCES = (errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM)
 # A dead DNS server holds a thread for each lookup, so these are not the loop's few.
 _RESOLVERS = ThreadPoolExecutor(64, "resolver")
 
+Answer = tuple[str, int | None, float]  # Which address, by which port (None for ICMP), in what ms.
+Found = TypeVar("Found")
 PortState = Literal["open", "closed", "silent"]
 
 
@@ -59,6 +61,27 @@ async def resolve(host: str, seconds: float = RESOLVE_SECONDS) -> list[str]:
         if error.errno in (socket.EAI_NONAME, socket.EAI_NODATA):
             raise Fault("unresolved", "its name does not resolve") from None
         raise Fault("unknown", DNS_DOWN) from None
+
+
+async def names_by_address(names: Mapping[str, str], seconds: float) -> dict[str, str]:
+    """The same names, each under its host's IP addresses instead of under its host."""
+
+    async def ips(host: str) -> list[str]:
+        with suppress(Fault):
+            return await resolve(host, seconds)
+        return []
+
+    found = await asyncio.gather(*map(ips, names))
+    return {ip: name for name, each in zip(names.values(), found, strict=True) for ip in each}
+
+
+async def name_of(ip: str, seconds: float) -> str:
+    """Empty if the address has no name."""
+    lookup = asyncio.get_running_loop().run_in_executor(_RESOLVERS, socket.gethostbyaddr, ip)
+    try:
+        return (await asyncio.wait_for(lookup, seconds))[0]
+    except (OSError, UnicodeError):
+        return ""
 
 
 async def knock(ip: str, port: int, seconds: float) -> PortState:
@@ -96,11 +119,10 @@ async def tcp_echo(ip: str, port: int, seconds: float) -> float | None:
     return None if await knock(ip, port, seconds) == "silent" else _ms_since(start)
 
 
-async def first_answer(ips: Iterable[str], seconds: float) -> tuple[str, int | None, float] | None:
-    """The address that answered, by which port (None for ICMP), and in how many ms."""
+async def first_answer(ips: Iterable[str], seconds: float) -> Answer | None:
     ends, icmp_refused = time.monotonic() + seconds, asyncio.Event()
 
-    async def attempt(ip: str, port: int | None, delay: float) -> tuple[str, int | None, float]:
+    async def attempt(ip: str, port: int | None, delay: float) -> Answer | None:
         if port == FIRST_PORT:
             with suppress(TimeoutError):
                 async with asyncio.timeout(delay):
@@ -112,25 +134,22 @@ async def first_answer(ips: Iterable[str], seconds: float) -> tuple[str, int | N
             ms = await (tcp_echo(ip, port, left) if port else echo(ip, left))
         except PermissionError:
             icmp_refused.set()
-            raise
-        if ms is None:
-            raise TimeoutError
-        return ip, port, ms
+            return None
+        return None if ms is None else (ip, port, ms)
 
     plan: list[tuple[int | None, float]] = [(None, n * ECHO_EVERY) for n in range(4)]
     plan += [(FIRST_PORT, ICMP_HEAD_START), *((p, FIRST_PORT_HEAD_START) for p in OTHER_PORTS)]
     attempts = [attempt(ip, port, delay) for ip in ips for port, delay in plan if delay < seconds]
-    return await _first_success(attempts)
+    return await first_of(attempts)
 
 
-async def _first_success(
-    attempts: Iterable[Awaitable[tuple[str, int | None, float]]],
-) -> tuple[str, int | None, float] | None:
+async def first_of(attempts: Iterable[Awaitable[Found | None]]) -> Found | None:
+    """The first true result. The other attempts are then dropped."""
     tasks = [asyncio.ensure_future(attempt) for attempt in attempts]
     try:
         for task in asyncio.as_completed(tasks):
-            with suppress(TimeoutError, PermissionError):
-                return await task
+            if found := await task:
+                return found
         return None
     finally:
         for task in tasks:

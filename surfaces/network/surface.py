@@ -8,11 +8,14 @@ from pydantic import Field
 
 from nora.bus.invocation import Invocation
 from nora.cell import Cell
+from nora.errors import Forbidden
 from nora.listed import Listed
 from nora.settings import Settings
 from nora.settings.network import NetworkSettings
 from nora.surface import HostName, Surface, reads
+from surfaces.network import link, scan, services
 from surfaces.network.hosts import Address, find_host, read_hosts
+from surfaces.network.internet import walk_out
 from surfaces.network.ledger import Ledger, Status, Until
 from surfaces.network.reach import Finding, reach, resolve
 
@@ -25,6 +28,12 @@ def host_status(name: str, address: Address, finding: Finding) -> Status:
     ok = {"up": True, "unknown": None}.get(finding.verdict, False)
     status = {True: "online", False: "offline", None: "unknown"}[ok]
     return {"name": name, "status": status, "address": str(address), "ok": ok, **finding._asdict()}
+
+
+def require_person(call: Invocation, words: str) -> None:
+    """Only a model's calls carry an authority. Nora scans when a person asks, and only then."""
+    if call.call.authority:
+        raise Forbidden(f'I do that only when someone says "{words}"')
 
 
 class NetworkSurface(Surface):
@@ -82,9 +91,58 @@ class NetworkSurface(Surface):
         state = {"up": "open", "port closed": "closed"}.get(found.verdict, found.verdict)
         return {"name": name, "port": port, "open": ok, "state": state, "detail": found.detail}
 
+    @reads(timeout=120)
+    async def quality(self, host: HostName) -> dict[str, Any]:
+        """Measure packet loss and latency to a host, with twenty probes."""
+        name, address = find_host(host, self._hosts)
+        return {"name": name} | await services.quality(address, self._options.timeout)
+
+    @reads(timeout=60)
+    async def http(
+        self, host: HostName, port: Port | None = None, tls: bool | None = None
+    ) -> dict[str, Any]:
+        """Get the HTTP status of a host's front page. Redirects are not followed."""
+        name, address = find_host(host, self._hosts)
+        return {"name": name} | await services.http(address, port, tls, self._options.timeout)
+
+    @reads(timeout=60)
+    async def certificate(self, host: HostName, port: Port | None = None) -> dict[str, Any]:
+        """Find out when a host's TLS certificate expires, and whether it is trusted."""
+        name, address = find_host(host, self._hosts)
+        return {"name": name} | await services.certificate(address, port, self._options.timeout)
+
+    @reads(timeout=45)
+    async def internet(self) -> dict[str, Any]:
+        """Test the link, the gateway, DNS and the outside. `layer` is the first that fails."""
+        found = await walk_out(self._options)
+        self.believe("internet", found)
+        return found
+
+    @reads()
+    async def own_address(self) -> dict[str, Any]:
+        """Give Nora's own address, subnet and gateway."""
+        own, route = link.own_address(), link.default_route()
+        return {
+            "address": str(own.ip),
+            "subnet": str(own.network),
+            "gateway": route and route.gateway,
+        }
+
+    @reads(timeout=60)
+    async def scan(self, call: Invocation) -> dict[str, Any]:
+        """List the devices on Nora's own subnet, with names and vendors. A model may not."""
+        require_person(call, "scan the network")
+        subnet, devices = await scan.sweep(self._hosts.rows, self._options.timeout)
+        before = self.belief("seen", {}).get(subnet)
+        seen = scan.mark_new(devices, before, time.time())
+        with self.cell.transaction():
+            self.believe("seen", dict([*(self.belief("seen", {}) | {subnet: seen}).items()][-8:]))
+            self.believe("scan", devices)
+        return {"subnet": subnet, "first": before is None, "devices": devices}
+
     @reads(endless=True)
     async def watch(self, call: Invocation, host: HostName, until: Until = "up") -> Status:
-        """Wait until a host is steadily up, or down, or changes; or report changes until stopped."""
+        """Wait until a host is steadily up or down, or changes; or report changes until stopped."""
         every = self._options.watch_every
         return await self._ledger.watch(lambda: self._look(host), until, every, call)
 
