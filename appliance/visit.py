@@ -16,7 +16,7 @@ ANSWER_SECONDS = 5
 def surfaces_at(home: Home, endpoint: Endpoint) -> set[str]:
     inbox: SimpleQueue[Any] = SimpleQueue()
     member = min(endpoint.logins) if endpoint.machine else VIEWER
-    caller = Caller(home, member, lambda *callback: inbox.put(partial(*callback)), endpoint)
+    caller = Caller(home, member, lambda f, *args: inbox.put(partial(f, *args)), endpoint)
     caller.open()
     try:
         while not caller.connected:

@@ -83,11 +83,12 @@ def expunge(store: Store, text: str) -> None:
     holds_it = ":text != '' AND instr(casefold(value), :text)"
     with _removing(store):
         _erase(store, holds_it, needle)
-        store.run(
-            f"DELETE FROM entries WHERE {holds_it} AND (stream = 'say' OR seq = (SELECT min(seq)"
+        unread = store.run(
+            f"SELECT seq FROM entries WHERE {holds_it} AND (stream = 'say' OR seq = (SELECT min(seq)"
             f" FROM entries WHERE stream = 'intents' AND seq > coalesce({_FIRST_CURSOR}, 0)))",
             needle,
         )
+        _delete_entries(store, "seq", [seq for (seq,) in unread])
 
 
 def used_bytes(store: Store) -> int:
