@@ -127,7 +127,7 @@ def changed(event: dict[str, Any], _: Beliefs) -> Decision:
 
 @skill.hears(
     *_each(
-        "(how long|for how long|since when) has {it} been (down|up|offline|online|out|broken) [for]",
+        "(how long|for how long|since when) has {it} been (down|up|offline|online|out) [for]",
         "how long was {it} (down|offline|out) [for]",
         "when did {it} (go (down|offline)|come back [(up|online)]|stop working)",
         "when was {it} last (up|down|online|offline|seen|working)",

@@ -5,9 +5,10 @@ from typing import Any
 from nora.goals import Goal
 from nora.language.phrasing import the
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, fail, finish, say
+from supervisor.decision import Decision, fail, finish
 from supervisor.skill import Request, Skill
-from supervisor.skills.network import HOW_TO_ADD, either, host_of
+from supervisor.skills.network import HOW_TO_ADD, either
+from supervisor.skills.services import start_probe
 
 PORT = "[the] [tcp] port [number] {number}"
 OPEN = "[still] (open|closed|listening|up|down|answering|responding|reachable)"
@@ -29,11 +30,9 @@ skill = Skill(names={"host": HOW_TO_ADD})
     )
 )
 def is_open(request: Request, _: Beliefs) -> Decision:
-    host, port = host_of(request), request["number"]
-    if not (port.isdigit() and 0 < int(port) < 1 << 16):
-        return say(f"There is no port {port}: ports go from 1 to 65535.")
-    title = f"Check port {port} on {the(host)}"
-    return begin(trying_port, title, "it is known to be open or not", host=host, port=int(port))
+    return start_probe(
+        request, trying_port, "Check port {1} on {0}", "it is known to be open or not"
+    )
 
 
 @skill.reports("network.port")
@@ -41,6 +40,7 @@ def trying_port(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     port = f"port {found['port']} on {the(found['name'])}"
     if found["open"] is None:
         return fail(f"I can't tell about {port}: {found['detail']}.")
+    found = found | {"trouble": not found["open"]}
     if found["state"] in ("open", "closed"):
         return finish(f"P{port[1:]} is {found['state']}.", found)
     return finish(f"I can't reach {port}: {found['detail']}.", found)

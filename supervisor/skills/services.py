@@ -1,4 +1,4 @@
-"""Ports, web pages, certificates, loss and latency."""
+"""Web pages, certificates, loss and latency."""
 
 from datetime import datetime
 from http.client import responses
@@ -9,7 +9,7 @@ from nora.language.phrasing import count, sentence, the
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, finish, say
 from supervisor.skill import Pursuit, Request, Skill
-from supervisor.skills.network import either, host_of, verdict_on
+from supervisor.skills.network import either, host_of
 
 ON_PORT = "[on port {number}]"
 WEB = "(web (server|page|site|interface)|website|webpage)"
@@ -20,35 +20,12 @@ RENEW_WITHIN_DAYS = 14
 skill = Skill()
 
 
-def _start(request: Request, pursuit: Pursuit, title: str, done_when: str) -> Decision:
+def start_probe(request: Request, pursuit: Pursuit, title: str, done_when: str) -> Decision:
     host, port = host_of(request), request.get("number")
     if port and not (port.isdigit() and len(port) < 6 and 0 < int(port) < 65536):
         return say(f"There is no port {port}: they go from 1 to 65535.")
     args = {"host": host} | ({"port": int(port)} if port else {})
     return begin(pursuit, title.format(the(host), port), done_when, **args)
-
-
-@skill.hears(
-    *either(
-        "is port {number} (open|closed|listening|up|reachable) (on|at) {host}",
-        "is port {number} (on|at|of) {host} (open|closed|listening|up|reachable)",
-        "<whether> port {number} is (open|closed) on {host}",
-        "(check|test|try|probe) port {number} (on|at|of) {host}",
-        "is {host} (listening|answering|up) on port {number}",
-        "does {host} have port {number} open",
-    )
-)
-def is_port_open(request: Request, _: Beliefs) -> Decision:
-    return _start(request, knocking, "Check port {1} on {0}", "its state is known")
-
-
-@skill.reports("network.port")
-def knocking(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
-    if found["state"] in ("open", "closed"):
-        outcome = sentence(f"{found['detail']} on {the(found['name'])}")
-    else:
-        outcome = verdict_on(found | {"verdict": found["state"]})
-    return finish(outcome, found | {"trouble": not found["open"]})
 
 
 @skill.hears(
@@ -61,7 +38,7 @@ def knocking(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     )
 )
 def web_status(request: Request, _: Beliefs) -> Decision:
-    return _start(request, fetching, "Check the web page of {0}", "its status is known")
+    return start_probe(request, fetching, "Check the web page of {0}", "its status is known")
 
 
 @skill.reports("network.http")
@@ -85,7 +62,7 @@ def fetching(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     like=["when does the certificate of the {host} expire"],
 )
 def certificate_expiry(request: Request, _: Beliefs) -> Decision:
-    return _start(request, reading, "Read the certificate of {0}", "its expiry is known")
+    return start_probe(request, reading, "Read the certificate of {0}", "its expiry is known")
 
 
 @skill.reports("network.certificate")
@@ -114,7 +91,7 @@ def reading(found: dict[str, Any], _: Goal, beliefs: Beliefs) -> Decision:
 )
 def link_quality(request: Request, _: Beliefs) -> Decision:
     title, done_when = "Measure the connection to {0}", "loss and latency are known"
-    return _start(request, measuring, title, done_when)
+    return start_probe(request, measuring, title, done_when)
 
 
 @skill.reports("network.quality")

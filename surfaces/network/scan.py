@@ -14,6 +14,7 @@ from surfaces.network.reach import first_answer, name_of, names_by_address
 WIDEST_PREFIX = 22  # On a wider network, only this much around Nora is scanned.
 BATCH = 256  # The kernel's table of neighbours holds 1,024.
 ARP_SECONDS = 2.2  # Three requests, a second apart: phones that doze miss the first.
+NUDGES = 2  # The first is wasted on an address that the kernel is just giving up on.
 STALE_SECONDS = 9  # The kernel takes eight to give up on a neighbour that it once knew.
 CONFIRMED_AT_ONCE = 32
 NEW_FOR_SECONDS = 86_400
@@ -27,10 +28,11 @@ async def sweep(hosts: Mapping[str, Address], seconds: float) -> tuple[str, list
     subnet = IPv4Interface((own.ip, max(own.network.prefixlen, WIDEST_PREFIX))).network
     ips = [str(ip) for ip in subnet.hosts() if ip != own.ip]
     for start in range(0, len(ips), BATCH):
-        for ip in ips[start : start + BATCH]:
-            with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as nudge:
-                nudge.sendto(b"", socket.MSG_DONTWAIT, (ip, 9))
-        await asyncio.sleep(ARP_SECONDS)
+        for _ in range(NUDGES):
+            for ip in ips[start : start + BATCH]:
+                with suppress(OSError), socket.socket(type=socket.SOCK_DGRAM) as nudge:
+                    nudge.sendto(b"", socket.MSG_DONTWAIT, (ip, 9))
+            await asyncio.sleep(ARP_SECONDS / NUDGES)
     if not await _all_answer([ip for ip in ips if ip in remembered], seconds):
         await asyncio.sleep(max(0, STALE_SECONDS - ARP_SECONDS - seconds))
     macs = {ip: mac for ip, mac in link.neighbours().items() if IPv4Address(ip) in subnet}

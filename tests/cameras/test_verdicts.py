@@ -110,7 +110,7 @@ def test_why_gives_the_cause_and_what_to_try(site):
 
 def test_a_refused_password_is_not_sent_again_and_again(site):
     def refusals():
-        return site.lan.recorder.log.count("authentication failed")
+        return site.lan.recorder.log.count("closed: authentication failed")
 
     assert eventually(refusals) <= 3
     eventually(lambda: refusals() == 3)

@@ -80,7 +80,9 @@ class Lan(ExitStack):
         self._id, self._machines, self.names = f"nora-{os.urandom(4).hex()}", 1, {}
         self.router = self._machine("router", "10.77.0.1")
         self.router.ip(
-            "link add eth0 type bridge", "addr add 10.77.0.1/24 dev eth0", "link set eth0 up"
+            "link add eth0 address 02:00:00:00:00:01 type bridge",
+            "addr add 10.77.0.1/24 dev eth0",
+            "link set eth0 up",
         )
         self.nora = self.add("nora")
         self.nora.ip("route add default via 10.77.0.1")
