@@ -38,9 +38,7 @@ def run(args: Namespace) -> None:
     port = chosen.port or urlsplit(page.get("url", "")).port
     if not chosen.lan:
         print(f"http://127.0.0.1:{port}/")
-        print(
-            f"That is for this machine. For others, set lan = true under [display] in {home.settings}"
-        )
+        print(f"For other machines too, set lan = true under [display] in {home.settings}")
         return
     import segno
 

@@ -32,7 +32,9 @@ _IT = r"(?:it|them|that|this|those|these|the (?:table|board|rows|list))"
 _FORMS = {"table": "table", "list": "table", "tile": "tiles", "grid": "tiles", "card": "tiles"}
 _FORMS |= {"chart": "chart", "graph": "chart", "number": "number", "count": "number"}
 _DOWNWARD = r"descending|reverse|backwards|z to a|(?:highest|largest|biggest|slowest|newest|latest)"
-_DIRECTION = rf"(?: in)?(?: (?:(?P<down>{_DOWNWARD})|ascending|a to z|lowest|smallest|fastest|oldest))?"
+_DIRECTION = (
+    rf"(?: in)?(?: (?:(?P<down>{_DOWNWARD})|ascending|a to z|lowest|smallest|fastest|oldest))?"
+)
 _ON_BOARD = re.compile(
     r"(?:^on (?:the|this|my) (?:(\w+(?: \w+)?) )?(?:dash)?board"
     r"| (?:on|in|from|of|off) (?:the|this|that|my) (?:(\w+(?: \w+){0,2}) )?(?:dash)?board$)"
@@ -144,14 +146,19 @@ def _colour(said: re.Match[str], target: Target) -> Decision | None:
     return target.change(sentence(f"{_described(when)} are now {colour}"), rule=rule)
 
 
-@_edit(r"(?:remove|clear|reset|drop|get rid of|no more) (?:all )?(?:the )?(?:colou?r(?:s|ing)|highlight(?:s|ing))")
+@_edit(
+    r"(?:remove|clear|reset|drop|get rid of|no more) (?:all )?(?:the )?"
+    r"(?:colou?r(?:s|ing)|highlight(?:s|ing))"
+)
 def _no_colours(_: re.Match[str], target: Target) -> Decision | None:
     return target.change("The colours are gone.", rules=[]) if target.widget.rules else None
 
 
 @_edit(
-    rf"(?:sort|order|arrange|rank|group)(?: .+?)? (?:by|buy) (?P<column>.+?){_DIRECTION}(?: first| order)?",
-    rf"(?:sort|order|arrange|put)(?: {_IT})?(?: in)? alphabetical(?:ly| order)(?P<column>)(?P<down>)",
+    rf"(?:sort|order|arrange|rank|group)(?: .+?)? (?:by|buy)"
+    rf" (?P<column>.+?){_DIRECTION}(?: first| order)?",
+    rf"(?:sort|order|arrange|put)(?: {_IT})?(?: in)?"
+    r" alphabetical(?:ly| order)(?P<column>)(?P<down>)",
 )
 def _sort(said: re.Match[str], target: Target) -> Decision | None:
     column = column_called(said["column"], target.rows) if said["column"] else None
@@ -162,7 +169,10 @@ def _sort(said: re.Match[str], target: Target) -> Decision | None:
     return target.change(reply, sort=column, descending=bool(said["down"]))
 
 
-@_edit(rf"(?:reverse|flip) (?:the (?:order|sort(?:ing)?)|{_IT})", rf"sort(?: {_IT})? the other way(?: a?round)?")
+@_edit(
+    rf"(?:reverse|flip) (?:the (?:order|sort(?:ing)?)|{_IT})",
+    rf"sort(?: {_IT})? the other way(?: a?round)?",
+)
 def _reverse(_: re.Match[str], target: Target) -> Decision | None:
     flipped = not target.widget.descending
     return target.change("The order is reversed.", descending=flipped) if target.certain else None
@@ -197,7 +207,9 @@ def _hide(said: re.Match[str], target: Target) -> Decision | None:
         hidden = listing([heading(name) for name in names if name])
         if not (kept := [column for column in target.columns if column not in names]):
             return otherwise("That would leave the board with no columns.")
-        return target.change(f"I've hidden the {hidden} column{'s' * bool(names[1:])}.", columns=kept)
+        return target.change(
+            f"I've hidden the {hidden} column{'s' * bool(names[1:])}.", columns=kept
+        )
     if is_column:
         return target.lacks(re.sub(r"^the | \w+$", "", what))
     # "Remove milk" is for the list itself, so only a word for hiding takes rows off a board.
@@ -243,13 +255,17 @@ def _unhide(said: re.Match[str], target: Target) -> Decision | None:
     column = column_called(what, target.rows) if is_column or target.certain else None
     if column is None:
         return target.lacks(re.sub(r"^the | columns?$", "", what)) if is_column else None
-    columns = [name for name in dict.fromkeys([*every, column]) if name in (*target.columns, column)]
+    columns = [
+        name for name in dict.fromkeys([*every, column]) if name in (*target.columns, column)
+    ]
     return target.change(f"The {heading(column)} column is showing.", columns=columns)
 
 
 @_edit(
-    rf"(?:(?:make|show|turn|change|switch|display|draw|put)(?: {_IT})?(?: back)?(?: as| into| to| in)?|use)"
-    rf"(?: an?)?(?: bar| line| big)? (?P<form>{'|'.join(_FORMS)})s?(?: of (?P<column>.+?))?(?: instead| again)?",
+    rf"(?:(?:make|show|turn|change|switch|display|draw|put)(?: {_IT})?(?: back)?"
+    r"(?: as| into| to| in)?|use)"
+    rf"(?: an?)?(?: bar| line| big)? (?P<form>{'|'.join(_FORMS)})s?"
+    r"(?: of (?P<column>.+?))?(?: instead| again)?",
     r"(?P<form>chart|graph|plot) (?P<column>.+)",
 )
 def _form(said: re.Match[str], target: Target) -> Decision | None:
@@ -265,11 +281,11 @@ def _form(said: re.Match[str], target: Target) -> Decision | None:
 
 
 @_edit(
-    r"(?:rename|call|name|title) (?:it|that|(?:the|this|that) board)(?: to| as)? (?P<title>.{1,80})",
-    r"change (?:the|its) (?:board's )?title to (?P<title>.{1,80})",
+    r"(?:rename|call|name|title) (?:it|that|(?:the|this|that) board)(?: to| as)? (?P<title>.+)",
+    r"change (?:the|its) (?:board's )?title to (?P<title>.+)",
 )
 def _rename(said: re.Match[str], target: Target) -> Decision | None:
-    title = said["title"].capitalize()
+    title = said["title"].capitalize()[:200]
     return target.change(f"It's now the {title} board.", title=title) if target.certain else None
 
 
@@ -278,7 +294,10 @@ def _button(said: re.Match[str], target: Target) -> Decision:
     return boards.add_button(target.board, said["words"])
 
 
-@_edit(r"(?:remove|delete|get rid of) the (?:last )?(?P<kind>button|picture|chart|text|number|widget)")
+@_edit(
+    r"(?:remove|delete|get rid of) the (?:last )?"
+    r"(?P<kind>button|picture|chart|text|number|widget)"
+)
 def _drop(said: re.Match[str], target: Target) -> Decision | None:
     kind = {"button": "control", "picture": "image"}.get(said["kind"], said["kind"])
     widgets = target.board.widgets

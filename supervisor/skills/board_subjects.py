@@ -67,7 +67,9 @@ def asked_about(description: str, beliefs: Beliefs) -> Subject | None:
         if not decision.say or decision.goals:
             continue
         # A list that is still empty has no key yet, but was looked for under its name.
-        named = (key for key in keys if content_words(key.rpartition("/")[2]) & content_words(question))
+        named = (
+            key for key in keys if content_words(key.rpartition("/")[2]) & content_words(question)
+        )
         empty = next((_bound(Source(key, [], 0)) for key in named), None)
         if subject := empty or _from_keys(keys, beliefs):
             return subject._replace(title=_capital(without_article(description)))
@@ -88,10 +90,15 @@ def _is_principal(source: Source) -> bool:
 
 
 def _worth(source: Source) -> tuple[bool, bool, bool, float]:
-    return _is_principal(source), state_column(source.rows) is not None, not source.picture, source.at
+    return (
+        _is_principal(source),
+        state_column(source.rows) is not None,
+        not source.picture,
+        source.at,
+    )
 
 
-def _called(source: Source, beliefs: Beliefs) -> set[str]:
+def _called(source: Source, beliefs: Beliefs) -> frozenset[str]:
     """The words of its key, and the kinds of name that its surface offers, if it is their list."""
     _, surface, rest = source.key.split("/", 2)
     offered = beliefs.cell.get(f"world/{surface}/names", {}) if _is_principal(source) else {}

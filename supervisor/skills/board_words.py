@@ -28,7 +28,9 @@ _COMPARISON = re.compile(
     r"|below|under|(?:less|lower|fewer|faster) than) (?P<minus>minus )?(?P<number>\d+(?:\.\d+)?)"
     r" ?(?P<after>.*)"
 )
-_FILLER = re.compile(rf"{ROW_WORDS}|\b(the|all|any|of|that|which|are|is|with|where|whose|have|has)\b")
+_FILLER = re.compile(
+    rf"{ROW_WORDS}|\b(the|all|any|of|that|which|are|is|with|where|whose|have|has)\b"
+)
 _STATES = ("online", "offline")
 _TROUBLED = re.compile(r"bad|broken|failed|failing|unhealthy|problems?|trouble|not (working|ok)")
 
@@ -66,7 +68,7 @@ def condition_for(
     description: str, rows: list[Row], collection: Collection[str], by_name: bool
 ) -> Condition | None:
     """`collection` holds the stems of what all the rows are: "camera" picks none of them out."""
-    if compared := _COMPARISON.fullmatch(digits(description)):
+    if compared := _COMPARISON.fullmatch(digits(re.sub(r"\bones\b", "", description))):
         return _comparison(compared, rows, collection)
     said = _essence(description, collection)
     if _TROUBLED.fullmatch(said):  # Wider than offline, where the rows can tell the two apart.
@@ -83,7 +85,14 @@ def condition_for(
         values = {value: value for row in rows if isinstance(value := row.get(column), str)}
         if value := _value_called(said, values, loosely=column == first):
             return Condition(column=column, test="is not" if negated else "is", value=value)
-    if state and said in ("on", "off", "open", "closed", "unknown", "faulty"):  # None may be so just now.
+    if state and said in (
+        "on",
+        "off",
+        "open",
+        "closed",
+        "unknown",
+        "faulty",
+    ):  # None may be so just now.
         return Condition(column=state, test="is not" if negated else "is", value=said)
     return None
 
@@ -96,13 +105,17 @@ def _essence(description: str, collection: Collection[str]) -> str:
 def _value_called(said: str, values: dict[str, str], loosely: bool) -> str | None:
     wanted = content_words(said)
     for value in values:
-        if len(value) <= 200 and (said == words(value) if not wanted else wanted == content_words(value)):
+        if len(value) <= 200 and (
+            said == words(value) if not wanted else wanted == content_words(value)
+        ):
             return value if said else None
     found = Names(values).find(said).values if loosely else []
     return found[0] if len(found) == 1 else None
 
 
-def _comparison(said: re.Match[str], rows: list[Row], collection: Collection[str]) -> Condition | None:
+def _comparison(
+    said: re.Match[str], rows: list[Row], collection: Collection[str]
+) -> Condition | None:
     numeric, subject = numeric_columns(rows), _essence(said["before"], collection)
     named = (column_called(name, rows) for name in (subject, said["after"]) if name)
     column = next(filter(None, named), numeric[0] if len(numeric) == 1 and not subject else None)

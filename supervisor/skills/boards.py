@@ -18,7 +18,9 @@ from supervisor.skills.board_words import board_called, without_article
 
 BOARD = "(board|bored|dashboard|dash board)"
 SCREEN = f"({BOARD}|screen|display|wall|tablet|page)"
-_PUT = "(put|show|display|stick|throw|pop|get|post|place|see|have|i (want|would like) [to see]) [me]"
+_PUT = (
+    "(put|show|display|stick|throw|pop|get|post|place|see|have|i (want|would like) [to see]) [me]"
+)
 _ONTO = f"[up] (on|onto|in) [(a|the|my|our|its own)] [new] {SCREEN}"
 _THAT = (
     "[all [of]] (that|this|it|them|those|these|(the|that|those|these) (result[s]|answer|findings))"
@@ -158,9 +160,10 @@ def delete(request: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"(undo|revert|take back) [(that|it|this|[(the|that|my)] [last] (change|edit))] [(on|to) the {BOARD}]",
+    f"(undo|revert|take back) [(that|it|this|[(the|that|my)] [last] (change|edit))]"
+    f" [(on|to) the {BOARD}]",
     f"(undo|revert) (the|that|my) [last] {BOARD} [(change|edit)]",
-    f"(put|change|set) (it|that|them|the {BOARD}) back [(how|as|the way|to how) (it was|they were)]",
+    f"(put|change|set) (it|that|them|the {BOARD}) back [(how|as|to how) (it was|they were)]",
     changes=True,
 )
 def undo(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -190,7 +193,7 @@ def which(_: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"(where is|where (can|do) i (see|find)|how (can|do) i (see|open|get to)) (the|your) {BOARD}[s]",
+    f"(where is|where (can|do) i (see|find)|how (can|do) i (see|open)) (the|your) {BOARD}[s]",
     f"what is the (address|url|link) (of|for|to) (the|your) {SCREEN}",
 )
 def where(_: Request, beliefs: Beliefs) -> Decision:
@@ -228,7 +231,9 @@ def _first_check(subject: Subject, beliefs: Beliefs) -> Decision:
     if not subject.unchecked or effector in running:
         return Decision()
     check = beliefs.understand(f"check the {subject.title}")
-    return Decision(goals=[op for op in check.goals if isinstance(op, Create) and op.pursuit != MODEL])
+    return Decision(
+        goals=[op for op in check.goals if isinstance(op, Create) and op.pursuit != MODEL]
+    )
 
 
 def _show(board: Board) -> Decision:

@@ -56,7 +56,9 @@ class Gate:
         return None
 
     def cookie(self) -> str | None:
-        return self._token and (
+        if self._token is None:
+            return None
+        return (
             f"{self._cookie_name}={self._token.read()}; Max-Age={COOKIE_SECONDS}; Path=/;"
             " HttpOnly; SameSite=Lax"
         )

@@ -10,7 +10,7 @@ from nora.boards.model import Board, Widget
 from nora.boards.rows import Row, picture_in
 from nora.cell import Cell
 from nora.errors import Forbidden
-from nora.goals import OPEN
+from nora.goals import HELD, OPEN
 
 MAX_ROWS = 500
 MAX_CELL_CHARACTERS = 200
@@ -27,10 +27,8 @@ View = dict[str, Any]
 def room_view(cell: Cell) -> View:
     goals = [item.value for item in cell.items("goals/", statuses=OPEN)]
     asked_for = [goal for goal in reversed(goals) if not goal["parent"]]
-    questions = [goal["question"] for goal in goals if goal["question"]]
-    question = max(
-        (q for q in questions if not q["holder"]), key=lambda q: q["put_at"], default=None
-    )
+    put = [goal["question"] for goal in goals if goal["question"] and goal["status"] not in HELD]
+    question = max((q for q in put if not q["holder"]), key=lambda q: q["put_at"], default=None)
     remarks = cell.tail("conversation", REMARKS_SHOWN)
     shown = ("id", "title", "status", "progress")
     return {

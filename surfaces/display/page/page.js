@@ -14,10 +14,13 @@ let socket;
 let heardAt = 0;
 
 function send(verb, what) {
-  const open = socket?.readyState === WebSocket.OPEN;
-  $("notice").textContent = open ? "" : "Nora is not connected, so that was not sent.";
-  if (open) socket.send(JSON.stringify({ do: verb, what }));
-  return open;
+  const away = document.body.dataset.state === "away";
+  $("notice").textContent = away ? "Nora is not connected, so that was not sent." : "";
+  if (away) return false;
+  const transmit = () => socket.send(JSON.stringify({ do: verb, what }));
+  if (socket.readyState === WebSocket.OPEN) transmit();
+  else socket.addEventListener("open", transmit); // The page has only just loaded.
+  return true;
 }
 
 function drawState(state) {

@@ -12,7 +12,7 @@ function cells(tag, view, row) {
   return row.cells.map((cell, index) => {
     const isState = index === view.state;
     const dot = isState && el("i", { className: `dot ${row.colour ?? row.dot ?? ""}` });
-    return el(tag, { className: isState ? "state" : "" }, dot, content(cell));
+    return el(tag, { className: isState ? "state" : cell.length > 24 ? "long" : "" }, dot, content(cell));
   });
 }
 

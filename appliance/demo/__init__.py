@@ -1,0 +1,1 @@
+"""A small simulated home on loopback, for `nora demo`."""
