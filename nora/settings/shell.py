@@ -38,8 +38,14 @@ def _speakable(commands: dict[str, Any]) -> dict[str, Any]:
     return commands
 
 
+def _runnable(line: str) -> str:
+    if not line.strip() or "\0" in line:
+        raise ValueError("the command is empty, or is not text")
+    return line
+
+
 class NamedCommand(Table):
-    run: str = Field(pattern=r"^[^\x00]*[^\s\x00][^\x00]*$", description="A bash command line")
+    run: Annotated[str, AfterValidator(_runnable)] = Field(description="A bash command line")
     confirm: bool | None = Field(None, description="Ask first; default `shell.confirm`")
 
 

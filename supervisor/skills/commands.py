@@ -24,7 +24,7 @@ _SPELT_OUT = re.compile(
     r"|:? +(?P<after>\S.*) in (?:the|a) (?:shell|terminal)\W*)"
 )
 
-skill = Skill(offer=lambda beliefs: "run your named commands" if beliefs.names("command") else "")
+skill = Skill(offer=lambda beliefs: "run your named commands" if beliefs.names("command") else "", words=["run", "execute", "command", "script", "shell", "terminal"])
 
 
 def _bare(text: str) -> str:
@@ -92,6 +92,11 @@ def _having(phrase: str, beliefs: Beliefs) -> list[str]:
 
 @skill.hears(changes=True)
 def named(request: Request, beliefs: Beliefs) -> Decision:
+    """A name that was only near gives way to any other skill that is sure of the words."""
+    return _run_named(request, beliefs).model_copy(update={"last_resort": not request["sure"]})
+
+
+def _run_named(request: Request, beliefs: Beliefs) -> Decision:
     def meaning(phrase: str, **slots: Any) -> Match:
         chosen = request.match.slots | {"phrases": [phrase], "sure": True} | slots
         return Match(intent=qualified(named), slots=chosen)

@@ -22,7 +22,9 @@ def usable(bus: AsyncCaller, effector: str) -> EffectorSpec:
     if surface_of(effector) in (VOICE, WORKSHOP):
         raise CallFailed(f"A made effector cannot call {effector}", "refused")
     if (spec := bus.effectors.get(effector)) is None:
-        raise CallFailed(f"There is no {effector}", "invalid")
+        if any(surface_of(name) == surface_of(effector) for name in bus.effectors):
+            raise CallFailed(f"There is no {effector}", "invalid")
+        raise CallFailed(f"The {surface_of(effector)} surface isn't running")
     if spec.kind == "guarded":
         raise CallFailed(f"{effector} needs confirming, so only a goal can call it", "refused")
     if spec.endless:
@@ -76,6 +78,11 @@ class Reach:
             steering = asyncio.create_task(self._pass_on_steering(nested))
             try:
                 return await self._bus.call(nested, self._progress, self._ask)
+            except CallFailed as failure:
+                # Passed on as they are, these would say that the workshop went, or was late.
+                if failure.code in ("gone", "late"):
+                    raise CallFailed(str(failure)) from None
+                raise
             finally:
                 steering.cancel()
 
