@@ -71,7 +71,7 @@ def define(request: Request, beliefs: Beliefs) -> Decision | None:
 def define_latest(request: Request, beliefs: Beliefs) -> Decision | None:
     """Only as the next thing said: "call it Fred" may be about anything."""
     focus, title = beliefs.focus, request["title"]
-    goal = load_goal(beliefs.cell, focus.goal or "")
+    goal = load_goal(beliefs.cell, focus.goal) if focus.goal else None
     if goal and not goal.question and (focus.goal_at >= focus.at or title.endswith("check")):
         work = Create(**goal.model_dump(include={"title", "done_when", "pursuit", "args"}))
         if made := _define(work, title, beliefs):

@@ -24,7 +24,10 @@ _SPELT_OUT = re.compile(
     r"|:? +(?P<after>\S.*) in (?:the|a) (?:shell|terminal)\W*)"
 )
 
-skill = Skill(offer=lambda beliefs: "run your named commands" if beliefs.names("command") else "", words=["run", "execute", "command", "script", "shell", "terminal"])
+skill = Skill(
+    offer=lambda beliefs: "run your named commands" if beliefs.names("command") else "",
+    words=["run", "execute", "command", "script", "shell", "terminal"],
+)
 
 
 def _bare(text: str) -> str:

@@ -24,11 +24,10 @@ class Outcome:
 
 
 def outcome(terminal: Terminal, state: State) -> Outcome:
-    ended = state in (State.AT_PROMPT, State.EXITED)
     # A first line that was cut could be a password without the address that marks it as one.
     whole = terminal.output.split(maxsplit=1)[-1:] if terminal.clipped else [terminal.output]
     output = transcript(b"".join(whole))
-    return Outcome(state, terminal.status if ended else None, output, terminal.clipped)
+    return Outcome(state, terminal.status if state.ended else None, output, terminal.clipped)
 
 
 async def attend(

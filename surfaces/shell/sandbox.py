@@ -23,7 +23,8 @@ _FROM_ETC = ("alternatives", "group", "ld.so.cache", "localtime", "os-release", 
 def secret_folders(home: Home) -> list[Path]:
     """Never shown, even inside a folder that is."""
     credentials = os.environ.get("CREDENTIALS_DIRECTORY") or home.run
-    return [Path(folder).resolve() for folder in (home.root, home.run, credentials)]
+    root, *others = (Path(folder).resolve() for folder in (home.root, home.run, credentials))
+    return [root, *(folder for folder in others if not folder.is_relative_to(root))]
 
 
 def command(
@@ -66,7 +67,8 @@ async def obstacle() -> str | None:
 def _mounts(folders: Sequence[Path], secret: Sequence[Path]) -> list[str]:
     present = [folder.resolve() for folder in folders if os.access(folder, os.R_OK | os.X_OK)]
     shown = [*_PROGRAMS, *(Path("/etc", name) for name in _FROM_ETC), *present]
-    dotted = [path for folder in present for path in folder.glob(".*") if not path.is_symlink()]
+    # Not the ._ files that a Mac leaves beside each one: they could be more than bwrap takes.
+    dotted = [p for folder in present for p in folder.glob(".[!_]*") if not p.is_symlink()]
     covered = [
         path
         for path in (*secret, *dotted)

@@ -18,8 +18,7 @@ class Session(Terminal):
         self._marks = re.compile(rb"\x1b\]%b;(\w+)\x07" % token.encode())
         self._opening = b"\x1b]%b;" % token.encode()
         self._partial = b""
-        self._at_mark = self._echoing = False
-        self._shell_group = 0
+        self.has_prompted = self._at_mark = self._echoing = False
         self.turn = asyncio.Lock()  # Commands queue for the prompt.
         hook = f"{self._print_mark} $? >/dev/tty; declare -r +x PROMPT_COMMAND"
         super().__init__(program, {**environment, "PROMPT_COMMAND": hook, "PS1": "$ ", "PS2": ""})
@@ -29,10 +28,6 @@ class Session(Terminal):
         if not self.exited and self._at_mark and self._foreground() == self._shell_group:
             return State.AT_PROMPT
         return super().state
-
-    @property
-    def has_prompted(self) -> bool:
-        return bool(self._shell_group)
 
     async def enter(self, command: str) -> None:
         """As one word for `eval`: several lines, or an open quote, still end in one prompt."""
@@ -44,10 +39,6 @@ class Session(Terminal):
 
     def _awaits_input(self) -> bool:
         return not self._echoing and super()._awaits_input()
-
-    def _groups(self) -> list[int]:
-        """The shell first, or it would see its job stop or end, and go on to the next."""
-        return list(dict.fromkeys([self._shell_group, self._foreground()]))
 
     def _take(self, data: bytes) -> None:
         text, *marked = self._marks.split(self._partial + data)
@@ -73,7 +64,8 @@ class Session(Terminal):
             self._echoing = False
         elif not self._echoing:  # A late Ctrl-C draws a second prompt, which ends nothing.
             self._at_mark, self.status = True, int(mark)
-            self._shell_group = self._shell_group or self._foreground()
+            if not self.has_prompted:  # In the sandbox, bash is not the process that was started.
+                self.has_prompted, self._shell_group = True, self._foreground()
             self._changed.set()
 
 

@@ -20,7 +20,7 @@ from surfaces.shell.attending import Outcome, attend, outcome
 from surfaces.shell.folders import Folders, printable
 from surfaces.shell.session import BASH, Session
 from surfaces.shell.sessions import Sessions
-from surfaces.shell.terminal import State, Terminal
+from surfaces.shell.terminal import State, Terminal, one_command
 
 MOST_CHOICES = 5
 FREE_FORM = ("run", "send", "screen", "interrupt", "close", "sessions")
@@ -214,7 +214,7 @@ class ShellSurface(Surface):
             await earlier.abort()  # "Try again" follows at once on giving up the last try.
         if earlier and not earlier.exited:
             raise CallFailed("It is already running", "refused")
-        program = ["bash", "-c", self._options.commands[name].run]
+        program = one_command(self._options.commands[name].run)
         self._running[name] = terminal = Terminal(program, _own_environment())
         return await self._attend(terminal, call, "the command", relay=True)
 

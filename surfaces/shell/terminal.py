@@ -1,4 +1,4 @@
-"""One program on a pseudo-terminal, and what the live terminal says that it is doing."""
+"""A shell on a pseudo-terminal, and what the live terminal says that it is doing."""
 
 import asyncio
 import fcntl
@@ -30,6 +30,15 @@ class State(StrEnum):
     AWAITING_INPUT = "awaiting input"
     EXITED = "exited"
 
+    @property
+    def ended(self) -> bool:
+        return self in (State.AT_PROMPT, State.EXITED)
+
+
+def one_command(line: str) -> list[str]:
+    """As a job of its own, so that a server which it starts with & outlives the terminal."""
+    return ["bash", "-mc", 'trap : INT; bash -c "$0"; exit', line]
+
 
 class Terminal:
     def __init__(self, program: Sequence[str], environment: Mapping[str, str]) -> None:
@@ -53,6 +62,7 @@ class Terminal:
         self.output = b""  # Those since something was last typed.
         self.clipped = False
         self._burst, self._active_at = 0, self._loop.time()
+        self._shell_group: int = self._process.pid
         self._stopped: list[int] = []
         self._changed = asyncio.Event()
         self._exit = os.pidfd_open(self._process.pid)
@@ -110,23 +120,29 @@ class Terminal:
         await asyncio.shield(self.aborting)
 
     def close(self) -> None:
+        """As closing a terminal's window does, but the running command cannot refuse."""
         if not self.exited:
-            _signal([self._foreground(), self._process.pid], signal.SIGKILL)
+            if self.state != State.AT_PROMPT:
+                _signal(self._groups(), signal.SIGKILL)
             self._hang_up()
 
     async def _abort(self) -> None:
         self.hold(False)
-        for number in (signal.SIGINT, signal.SIGKILL):
-            if self.state in (State.AT_PROMPT, State.EXITED):
-                break
-            _signal(self._groups() if number == signal.SIGINT else [self._foreground()], number)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(GIVE_WAY_SECONDS):
-                    while await self.settle() == State.AWAITING_INPUT:
-                        pass
-        if self.state != State.AT_PROMPT:
-            self.close()
+        if not self.state.ended:
+            groups = self._groups()
+            _signal(groups, signal.SIGINT)
+            await self._give_way()
+            _signal(groups[1:], signal.SIGKILL)  # Also what it had begun in the background.
+            if not await self._give_way():
+                self.close()
         self.aborting = None
+
+    async def _give_way(self) -> bool:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(GIVE_WAY_SECONDS):
+                while not self.state.ended:
+                    await self.settle()
+        return self.state.ended
 
     def _take(self, data: bytes) -> None:
         self.clipped |= len(self.output) + len(data) > KEPT_BYTES
@@ -134,7 +150,8 @@ class Terminal:
         self.output = (self.output + data)[-KEPT_BYTES:]
 
     def _groups(self) -> list[int]:
-        return [self._foreground()]
+        """The shell's first, or it would see its job stop or end, and go on to the next."""
+        return list(dict.fromkeys([self._shell_group, self._foreground()]))
 
     def _foreground(self) -> int:
         return os.tcgetpgrp(self._fd)

@@ -29,7 +29,7 @@ def screen(data: bytes) -> str:
     grid = pyte.Screen(COLUMNS, ROWS)
     stream = pyte.ByteStream(grid)
     for piece in re.split(rb"(?=\x1b)", data):
-        with suppress(TypeError):  # pyte raises on a sequence with parameters it does not expect.
+        with suppress(TypeError, UnboundLocalError):  # pyte, on parameters it does not expect.
             stream.feed(piece)
     rows = ("".join(grid.buffer[y][x].data for x in range(COLUMNS)) for y in range(ROWS))
     return redact("\n".join(row.rstrip() for row in rows).rstrip())

@@ -22,13 +22,16 @@ folders = ["{folder}"]
 "tidy up" = {{ run = "{root}/tidy", confirm = false }}
 "log in" = {{ run = "read -sp Password:", confirm = false }}
 "name the backup" = {{ run = "read -p 'Name: '", confirm = false }}
+"start the server" = {{ run = "{root}/serve", confirm = false }}
 "count along" = {{ run = "{root}/count", confirm = false }}
 "sync the photos" = {{ run = "{root}/sync", confirm = false }}
 """
 SCRIPTS = {
-    "tidy": "echo once >> tidied; for n in 1 2; do read -p 'Delete it? [y/N] ' a; echo $a >> answers; done",
-    "count": "echo $$ > count.pid; while :; do echo . >> counted; sleep 0.02; done",
-    "sync": "echo $$ > sync.pid; until [ -e mounted ]; do echo waiting; sleep 0.1; done; echo synced",
+    "tidy": """echo once >> tidied
+        for n in 1 2; do read -p 'Delete it? [y/N] ' a; echo $a >> answers; done""",
+    "count": "while :; do echo . >> counted; sleep 0.02; done & echo $! > count.pid; wait",
+    "sync": "echo $$ > sync.pid; until [ -e mounted ]; do echo waiting; sleep 0.1; done",
+    "serve": "(sleep 0.3; touch served) &",
 }
 
 

@@ -52,6 +52,11 @@ def test_a_commands_questions_rise_each_time(client, root):
     assert (root / "answers").read_text() == "y\nn\n"
 
 
+def test_what_a_command_starts_in_the_background_outlives_it(client, root):
+    assert client.call("shell.trusted_command", name="start the server")["status"] == 0
+    eventually((root / "served").exists)
+
+
 def test_pause_resume_and_stop_reach_the_process(client, root):
     counting = client.start("count along")
     process = psutil.Process(pid_in(root / "count.pid"))

@@ -128,13 +128,18 @@ def test_a_named_command_is_read_back_first(desk, said, asked, effector, name):
     assert desk.say(said) == f"Shall I {asked}?"
     assert not desk.calls
     desk.say("yes")
-    assert (desk.calls[0].effector, desk.calls[0].args["name"]) == (f"{effector}.command", name or asked)
+    assert (desk.calls[0].effector, desk.calls[0].args["name"]) == (
+        f"{effector}.command",
+        name or asked,
+    )
 
 
 @pytest.mark.parametrize("phrase", ["stop the backup", "play the doorbell"])
 def test_the_owners_phrase_wins_over_another_skills(desk, phrase):
     desk.say(phrase)
-    assert [(c.effector, c.args) for c in desk.calls] == [("shell.trusted_command", {"name": phrase})]
+    assert [(c.effector, c.args) for c in desk.calls] == [
+        ("shell.trusted_command", {"name": phrase})
+    ]
 
 
 def test_a_near_phrase_never_runs_unasked(desk):
@@ -156,13 +161,21 @@ def test_a_command_of_two_machines_asks_which(desk):
         ("Read the file Tax/2026.txt.", "shell.read_file", {"file": "Tax/2026.txt"}),
         ("what does notes dot txt say", "shell.read_file", {"file": "notes dot txt"}),
         ("read the file called motd on the NAS", "nas.read_file", {"file": "motd"}),
-        ("what's the last line of the backup log", "shell.read_file", {"file": "backup log", "last_lines": 1}),
-        ("read the last five lines of sync.log on the nas", "nas.read_file", {"file": "sync.log", "last_lines": 5}),
+        (
+            "what's the last line of the backup log",
+            "shell.read_file",
+            {"file": "backup log", "last_lines": 1},
+        ),
+        (
+            "read the last five lines of sync.log on the nas",
+            "nas.read_file",
+            {"file": "sync.log", "last_lines": 5},
+        ),
         ("what's in my downloads folder?", "shell.list_files", {"folder": "downloads"}),
         ("which folders can you read", "shell.list_files", {}),
         ("is there a file called lease", "shell.find_files", {"name": "lease"}),
     ],
-)  # fmt: skip
+)
 def test_files_are_asked_for_on_the_right_machine(desk, said, effector, args):
     desk.say(said)
     assert [(call.effector, call.args) for call in desk.calls] == [(effector, args)]

@@ -42,10 +42,13 @@ def desk(shared_desk):
         ("test port eighty one twenty three on the nas then name it web check", PORT),
         ("is port 8123 open on the NAS? Save that as my web check", PORT),
         ("create a check called web check that checks port 8123 on the NAS", PORT),
-        ("ping the NAS and call it the web check", {"probe": "network.ping", "args": {"host": "NAS"}}),
+        (
+            "ping the NAS and call it the web check",
+            {"probe": "network.ping", "args": {"host": "NAS"}},
+        ),
         ("check the disk space and call that the web check", {"probe": "shell.usage", "args": {}}),
     ],
-)  # fmt: skip
+)
 def test_a_request_that_looks_becomes_a_check(desk, said, expected):
     desk.say(said)
     (made,) = desk.calls
@@ -82,8 +85,13 @@ def test_nothing_is_called_on_a_guess_or_a_fault(desk, said, reply):
 
 @pytest.mark.parametrize(
     "said",
-    ["Run the dashboard check.", "do the dash board check again", "dashboard check", "check the dashboard"],
-)  # fmt: skip
+    [
+        "Run the dashboard check.",
+        "do the dash board check again",
+        "dashboard check",
+        "check the dashboard",
+    ],
+)
 def test_a_check_runs_by_name(desk, said):
     desk.say(said)
     assert [call.effector for call in desk.calls] == ["workshop.dashboard_check"]

@@ -102,8 +102,7 @@ def run(host: Host, ports: list[int]):
     nora.restart()
     assert nora.call("workshop.open_ports", **args) == [port]
     assert nora.call("workshop.show", name="open ports")["code"] == code
-    nora.call("workshop.remove", name="open_ports")
-    eventually(lambda: "workshop.list" in client.effectors)
+    eventually(lambda: "workshop.open_ports" in client.effectors)  # It has found the bus again.
 
 
 def test_parameters_are_typed_and_asked_for_by_voice(client, port):
