@@ -62,8 +62,10 @@ def define(request: Request, beliefs: Beliefs) -> Decision | None:
             return made
     if not (request["title"].endswith("check") or re.match(r"check |ping |test ", order)):
         return None
-    if meant.last_resort and not meant.goals:
-        return meant  # It says which name is unknown.
+    if meant.clarification:
+        return otherwise(f"{meant.clarification.text} Say it all again, with the one you mean.")
+    if meant.say and not meant.goals:  # Such as which name is unknown.
+        return otherwise(f"{meant.say[0].text.strip()} I've made no check.")
     return otherwise(f"I can only make a check of something that I look at. {EXAMPLE}")
 
 

@@ -67,7 +67,7 @@ def _is_whole(heard: str, phrase: str) -> bool:
     return not set(heard.split()) < set(_bare(phrase).split())
 
 
-@skill.parses
+@skill.parses_first
 def exactly_named(text: str, beliefs: Beliefs) -> Match | None:
     return _lookup(text, beliefs, exact=True)
 
@@ -123,7 +123,7 @@ def _run_named(request: Request, beliefs: Beliefs) -> Decision:
     return _begin(said + on(where), effector, name=phrase)
 
 
-@skill.parses
+@skill.parses_first
 def spelt_out(text: str, beliefs: Beliefs) -> Match | None:
     """From the words as they came, since a command's case and punctuation matter."""
     if not (found := _SPELT_OUT.fullmatch(text.strip())):
