@@ -129,6 +129,6 @@ def open_goals(cell: Cell) -> list[Goal]:
     return [Goal.model_validate(item.value) for item in cell.items("goals/", statuses=OPEN)]
 
 
-def load_goal(cell: Cell, goal_id: str) -> Goal | None:
-    stored = cell.get(f"goals/{goal_id}")
+def load_goal(cell: Cell, goal_id: str | None) -> Goal | None:
+    stored = cell.get(f"goals/{goal_id}") if goal_id else None
     return Goal.model_validate(stored) if stored else None

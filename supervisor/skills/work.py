@@ -77,7 +77,7 @@ def stuck(_: Request, beliefs: Beliefs) -> Decision:
 def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     if goal := steering.in_focus(beliefs):
         decision = steering.apply(goal, "progress", "", beliefs)
-    elif not beliefs.work and (latest := load_goal(beliefs.cell, beliefs.focus.goal or "")):
+    elif not beliefs.work and (latest := load_goal(beliefs.cell, beliefs.focus.goal)):
         decision = say(steering.progress(latest))
     else:
         decision = _report(beliefs.work)
@@ -165,7 +165,7 @@ def resume_that(_: Request, beliefs: Beliefs) -> Decision:
     changes=True,
 )
 def try_again(_: Request, beliefs: Beliefs) -> Decision | None:
-    latest = load_goal(beliefs.cell, beliefs.focus.goal or "")
+    latest = load_goal(beliefs.cell, beliefs.focus.goal)
     if latest and latest.status == Status.FAILED and latest.origin:
         asked = beliefs.cell.read("intents", after=latest.origin - 1, limit=1)
         if asked and asked[0].value["text"]:

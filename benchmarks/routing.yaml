@@ -1,0 +1,293 @@
+# Model-labelled turns. Each is routed alone, in the state that its scene's `talk` leaves.
+#
+# talk:   what is said first; `wait` lets the subject lapse; a list is a goal that asks a question
+# labels: `new` request, `report` on the work, Nora asks `which`, or a verb and a word of the
+#         goal's title.
+# The router may be changed to suit `tuning`. It is never changed to suit `held_out`.
+
+- talk: [check the cameras]
+  tuning:
+    stop that: stop cameras
+    Cancel the camera check.: stop cameras
+    okay you can stop checking now: stop cameras
+    Pause it for a minute: pause cameras
+    hold on with the cameras: pause cameras
+    how's it going?: report
+    Have you finished with the cameras yet?: report
+    skip the garage one: amend cameras
+    also check the printer: amend cameras
+    what time is it: new
+    is the NAS up?: new
+    stop the music: new
+    cancel my dentist appointment: new
+    I don't need that any more: stop cameras
+    actually, don't worry about it: stop cameras
+    what's the model of the porch camera: new
+  held_out:
+    Abort the camera check please.: stop cameras
+    never mind, forget it: stop cameras
+    can you pause that: pause cameras
+    put the camera check on hold: pause cameras
+    any progress?: report
+    are the cameras done?: report
+    leave out the porch: amend cameras
+    only the garden camera: amend cameras
+    what's the date today: new
+    ping the router: new
+    pause the podcast: new
+    stop checking the cameras: stop cameras
+    who wrote Middlemarch?: new
+    kill it: stop cameras
+
+- talk: [check the cameras, pause the camera check]
+  tuning:
+    carry on with the cameras: resume cameras
+    go ahead: resume cameras
+    ok, continue: resume cameras
+    you can start again: resume cameras
+    cancel it: stop cameras
+    is it still paused?: report
+    continue the story: new
+    what day is it: new
+  held_out:
+    resume the camera check: resume cameras
+    keep going: resume cameras
+    please carry on: resume cameras
+    unpause the cameras: resume cameras
+    just drop the camera check: stop cameras
+    where are we with the cameras: report
+    resume the audiobook: new
+    is the printer online: new
+
+- talk: [check the cameras, tell me when the NAS is back]
+  tuning:
+    stop that: stop NAS
+    stop watching the NAS: stop NAS
+    cancel the cameras: stop cameras
+    never mind the NAS: stop NAS
+    stop waiting for the NAS: stop NAS
+    pause the camera check: pause cameras
+    how are the cameras coming along: report
+    don't bother with the garage: amend cameras
+    is the router up: new
+    what are you doing: report
+    stop both: stop cameras NAS
+    stop the first one: stop cameras
+    you don't need to tell me about the NAS: stop NAS
+  held_out:
+    cancel that: stop NAS
+    quit watching the nas: stop NAS
+    call off the camera check: stop cameras
+    forget about the NAS watch: stop NAS
+    suspend the camera check: pause cameras
+    is the camera check finished: report
+    ignore the driveway camera: amend cameras
+    what's the printer's IP address: new
+    what are you working on right now: report
+    cancel everything: stop cameras NAS
+    stop monitoring the NAS: stop NAS
+    remember that the ladder is in the garage: new
+
+- talk: [check the cameras, keep an eye on the printer, scan the network, wait]
+  tuning:
+    stop that: which
+    pause: which
+    cancel it please: which
+    stop the scan: stop network
+    stop scanning: stop network
+    pause the network scan: pause network
+    stop keeping an eye on the printer: stop printer
+    stop the watch: stop printer
+    how far has the scan got?: report
+    stop the camera chick: stop cameras
+    skip the garden: amend cameras
+    stop the washing machine: new
+    never mind: new
+    stop everything except the camera check: stop printer network
+    pause the scan and the camera check: pause cameras network
+    what's the weather like: new
+  held_out:
+    abort: which
+    pause it: which
+    cancel the network scan: stop network
+    Halt the scan.: stop network
+    pause watching the printer: pause printer
+    end the printer watch: stop printer
+    how's the network scan going: report
+    cancel the camra check: stop cameras
+    also check the NAS: amend cameras
+    cancel the milk order: new
+    pause everything: pause cameras printer network
+    is the garage camera working: new
+    what's still running: report
+    stop the dog from barking: new
+
+- talk: [watch the NAS, watch the router, watch the porch camera, check the cameras, wait]
+  tuning:
+    stop watching: which
+    stop watching the router: stop router
+    stop the porch camera watch: stop porch
+    cancel the camera check: stop cameras
+    pause the NAS one: pause NAS
+    stop all the watches: stop NAS router porch
+    restart the router: new
+    stop watching the printer: new
+    is the NAS still up: new
+    are you still watching the router: report
+  held_out:
+    cancel the watch: which
+    stop watching the NAS: stop NAS
+    stop watching the porch camera: stop porch
+    pause checking the cameras: pause cameras
+    cancel the router one: stop router
+    when did the router go down: new
+    stop watching the garage camera: new
+    how's the camera check coming on: report
+    no need to watch the NAS any more: stop NAS
+    turn off the porch light: new
+
+- talk: [Find me a recipe for leek soup]
+  tuning:
+    make it vegetarian: amend recipe
+    actually, no potatoes: amend recipe
+    and it should serve six: amend recipe
+    without cream please: amend recipe
+    forget the soup: stop recipe
+    stop looking: stop recipe
+    have you found one yet: report
+    what time is it: new
+    how tall is Ben Nevis: new
+    tell me a joke: new
+    write a note to the milkman: new
+  held_out:
+    make sure it's gluten free: amend recipe
+    only ones that take under an hour: amend recipe
+    use onions instead: amend recipe
+    don't include anything with bacon: amend recipe
+    cancel the recipe search: stop recipe
+    pause that: pause recipe
+    are you nearly done: report
+    is the NAS up: new
+    what's the capital of Chile: new
+    book a table for two on Friday: new
+
+- talk: [Summarise the backup logs, Draft a letter to the council about the potholes, check the cameras]
+  tuning:
+    stop the letter: stop letter
+    pause the summary: pause logs
+    in the letter, mention the school crossing: amend letter
+    only last week's logs: amend logs
+    make the letter more polite: amend letter
+    skip the porch: amend cameras
+    how's the letter coming along: report
+    stop that: stop cameras
+    who is my local councillor: new
+    what time is it: new
+    hold off on the council thing: pause letter
+  held_out:
+    scrap the council letter: stop letter
+    stop summarising the logs: stop logs
+    also mention the broken street light in the letter: amend letter
+    ignore the logs from Sunday: amend logs
+    pause the letter: pause letter
+    any news on the backup logs: report
+    not the garage camera: amend cameras
+    cancel that: stop cameras
+    how do potholes form: new
+    is the printer up: new
+
+- talk: [check the cameras, [Email Sam about the barbecue, Are you bringing anything?]]
+  tuning:
+    yes, a salad: answer barbecue
+    no: answer barbecue
+    I'll bring some sausages: answer barbecue
+    just drinks: answer barbecue
+    tell her I'm bringing dessert: answer barbecue
+    nothing: answer barbecue
+    I think we'll take a cheesecake: answer barbecue
+    what time is it: new
+    skip the garage one: amend cameras
+    cancel the email: stop barbecue
+    hang on: new
+    is the NAS up: new
+    the dog needs a walk: new
+  held_out:
+    yeah, some beer: answer barbecue
+    nope: answer barbecue
+    I'm bringing burgers: answer barbecue
+    a bottle of wine: answer barbecue
+    say I'll bring the charcoal: answer barbecue
+    potato salad and buns: answer barbecue
+    what's today's date: new
+    pause the camera check: pause cameras
+    forget the email: stop barbecue
+    one moment: new
+    turn the kitchen lights off: new
+    how are the cameras going: report
+
+- talk: [[Book the car service, What day suits you?], scan the network, what time is it]
+  tuning:
+    Thursday: answer service
+    next Monday would be good: answer service
+    any day but Friday: answer service
+    thanks: new
+    okay: new
+    it's cold in here: new
+    stop the scan: stop network
+    what day is it: new
+    no, that can't be right: new
+  held_out:
+    Tuesday morning: answer service
+    Saturday suits me: answer service
+    let's say Wednesday: answer service
+    great, thank you: new
+    I love this song: new
+    cancel the car service: stop service
+    is the router up: new
+    pause the scan: pause network
+    good night: new
+
+- talk:
+    - watch the NAS
+    - scan the network
+    - check the cameras
+    - [Order the paint, "Which colour: red, green or blue?", red, green, blue]
+    - [Text the plumber, What time should he come?]
+  tuning:
+    green: answer paint
+    the blue one: answer paint
+    let's go with red: answer paint
+    half past three: answer plumber
+    any time after lunch: answer plumber
+    stop the paint order: stop paint
+    pause the scan: pause network
+    what time is it: new
+    is the sky blue: new
+    what were you asking: report
+    leave the garage out: amend cameras
+  held_out:
+    blue please: answer paint
+    I'd like green: answer paint
+    the second one: answer paint
+    ten o'clock: answer plumber
+    he can come at noon: answer plumber
+    don't bother texting the plumber: stop plumber
+    stop watching the NAS: stop NAS
+    turn the lamp red: new
+    what are you waiting for: report
+    skip the driveway: amend cameras
+    cancel the scan: stop network
+
+- talk: [check the cameras, scan the network, pause everything, wait]
+  tuning:
+    carry on: which
+    resume the scan: resume network
+    get on with the camera check: resume cameras
+    resume both: resume cameras network
+    restart the scan: resume network
+  held_out:
+    continue: which
+    carry on scanning: resume network
+    go back to the cameras: resume cameras
+    resume everything: resume cameras network
+    what's the time: new
