@@ -196,7 +196,7 @@
     how do potholes form: new
     is the printer up: new
 
-- talk: [check the cameras, [Email Sam about the barbecue, Are you bringing anything?]]
+- talk: [check the cameras, [Email Sam about the barbecue, "Are you bringing anything?"]]
   tuning:
     yes, a salad: answer barbecue
     no: answer barbecue
@@ -225,7 +225,7 @@
     turn the kitchen lights off: new
     how are the cameras going: report
 
-- talk: [[Book the car service, What day suits you?], scan the network, what time is it]
+- talk: [[Book the car service, "What day suits you?"], scan the network, what time is it]
   tuning:
     Thursday: answer service
     next Monday would be good: answer service
@@ -252,7 +252,7 @@
     - scan the network
     - check the cameras
     - [Order the paint, "Which colour: red, green or blue?", red, green, blue]
-    - [Text the plumber, What time should he come?]
+    - [Text the plumber, "What time should he come?"]
   tuning:
     green: answer paint
     the blue one: answer paint
