@@ -8,7 +8,7 @@ from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, sentence, the
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, qualified, say, steer
+from supervisor.decision import Decision, begin, otherwise, qualified, say, steer
 from supervisor.skill import Request, Skill
 from supervisor.skills.camera_words import camera_name, summary
 from supervisor.skills.network import conclude, skipped_rows, verdict_on
@@ -65,7 +65,11 @@ def no_cameras(beliefs: Beliefs) -> Decision:
     "(run|do|start|begin) (a|the|another) camera (check|test)",
     f"(run|do) a check (on|of) [all] [<the>] {CAMERAS}",
     f"are [(all|any) [of]] [<the>] {CAMERAS} [(all|still)] {STATE}",
-    f"is (any|every) camera {STATE}",
+    f"([is] any|is every) (camera|cameras) {STATE}",
+    "(go through|check) <the> camera (inventory|list)",
+    "(open|read|go through|check) <the> camera (inventory|list) and (tell me|report|say|see"
+    "|check|find out|let me know) (which|what) [(ones|cameras|devices)] [on the network] "
+    f"are {STATE}",
     f"(<whether>|make sure [that]|check that) [(all|any) [of]] [<the>] {CAMERAS} are [all] {STATE}",
     f"(check|see|find out) (which|what) [of <the>] {CAMERAS} are {STATE}",
     f"how are <the> {CAMERAS} [doing]",
@@ -121,11 +125,34 @@ def change_check(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
         said = f"just {said}"  # `plain` takes it for politeness.
     for pattern, change in ((_ALSO, _also), (_SKIP, _skip), (_ONLY, _only)):
         found = pattern.fullmatch(said.removeprefix("no "))
-        if found and (named := _named(found[1] or found[2], beliefs, ("camera", "host"))):
+        if not found:
+            continue
+        heard = found[1] or found[2]
+        named = _named(heard, beliefs, ("camera", "host")) or _last_one(heard, goal)
+        if change is _skip:  # A host that is not in the check may be in some other goal.
+            named = [(k, name) for k, name in named if k == "camera" or name in goal.args["hosts"]]
+        if named:
             reply, args = change(goal.args, named)
             spoken = listing([(camera_name if k == "camera" else the)(n) for k, n in named])
             return say(sentence(reply.format(spoken))) + steer(goal.id, "amend", text, **args)
+        if change is _skip and (doubt := _doubt(heard, beliefs)):
+            return otherwise(f"{doubt} The check goes on as it was.")
     return None
+
+
+def _last_one(heard: str, goal: Goal) -> "Named":
+    """ "Skip that one" is clear when only one is outstanding."""
+    left = goal.progress.outstanding if goal.progress else []
+    if len(left) != 1 or not re.fullmatch(r"it|(that|this|the last|the slow) (one|camera)", heard):
+        return []
+    return [("host" if left[0] in goal.args["hosts"] else "camera", left[0])]
+
+
+def _doubt(heard: str, beliefs: Beliefs) -> str:
+    bare = _NOUN.sub("", heard)
+    if len(several := beliefs.grammar.names("camera").find(bare).values) > 1:
+        return f"That could be {listing([camera_name(name) for name in several], 'or')}."
+    return "I don't know which camera that is." if bare != heard else ""
 
 
 Named = list[tuple[str, str]]

@@ -9,7 +9,7 @@ from nora.goals import Goal
 from nora.language.phrasing import ago, count, listing, sentence
 from nora.language.text import words
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, say
+from supervisor.decision import Decision, begin, call, fail, finish, qualified, say
 from supervisor.skill import Handler, Request, Skill, could_not
 from supervisor.skills import camera_check, network
 from supervisor.skills.camera_check import CAMERAS, STATE, can_probe, no_cameras
@@ -19,6 +19,7 @@ CAMERA = "({camera} (camera|cam|one)|[<the>] camera (in|at|on|by|for) {camera}|{
 BAD = "(offline|down|dead|broken|faulty|bad|unreachable|failing|not (working|online|responding|up))"
 GOOD = "(online|up|working|ok|fine|healthy|reachable)"
 ONES = "(ones|one|of them|of those|camera|cameras|of <the> cameras)"
+FRESH_SECONDS = 60  # "Which are offline?" is then answered without a new check.
 _SAYS_CAMERA = re.compile(r"(cam|cameras?|doorbell)\b")
 
 skill = Skill()
@@ -68,6 +69,15 @@ def why_not(request: Request, beliefs: Beliefs) -> Decision | None:
     return yielding(_diagnose(request["camera"], explain=True), request, beliefs)
 
 
+@skill.hears("why [(not|is that)]", "what (should|can) i (do|try) [about (it|that)]", "how come")
+def why(_: Request, beliefs: Beliefs) -> Decision | None:
+    """Straight after a question about one camera."""
+    last = beliefs.focus.match
+    if not last or last.intent not in map(qualified, (is_working, why_not)):
+        return None
+    return _diagnose(last.slots["camera"], explain=True)
+
+
 @skill.hears(
     f"(try|retry) {CAMERA} (password|login) [again]",
     f"(try|retry) the (password|login) (for|on|of) {CAMERA} [again]",
@@ -98,6 +108,7 @@ def diagnosing(goal: Goal, _: Beliefs) -> Decision:
     f"<give> the (model [number]|make [and model]|brand) (of|for|on) {CAMERA}",
     f"<give> {CAMERA} model [number]",
     "<give> {camera} camera's model [number]",
+    "(what|which) (model [of camera]|(kind|type|sort) of camera|camera) is (in|at|on|by) {camera}",
     f"<tell> (what|which) model {CAMERA} is",
     f"who (makes|made) {CAMERA}",
     like=["what model is the {camera}", "what is the model number of the {camera}"],
@@ -119,7 +130,8 @@ def identifying(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
 
 
 def _model_of(camera: str, model: str) -> str:
-    return sentence(f"{camera_name(camera)} is {'an' if model[0] in 'AEIOaeio' else 'a'} {model}")
+    article = "an" if re.match(r"[AEIOaeio8]|[FHLMNRSX][A-Z]{0,2}(?![A-Za-z])", model) else "a"
+    return sentence(f"{camera_name(camera)} is {article} {model}")
 
 
 @skill.hears(
@@ -175,16 +187,19 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
         if not can_probe(beliefs):
             return None
         present = re.search(r"\b(is|are)\b", said) and "again" not in said
-        age = beliefs.now - min((item.at for item in saved.values()), default=0)
-        unchecked = len(beliefs.names("camera")) - len(saved)
+        listed = beliefs.world("cameras/inventory", {})
+        items = [saved[name] for name in listed if name in saved]
+        ages = sorted(beliefs.now - item.at for item in items) or [0]
+        unchecked = len(listed) - len(items)
         running = any(goal.pursuit.endswith(".checking_cameras") for goal in beliefs.work)
-        if present and not running and (unchecked or age > 60):
+        if present and not running and (unchecked or ages[-1] > FRESH_SECONDS or not listed):
             return camera_check.check_cameras(request, beliefs)
-        if not saved:
+        if not items:
             return say(
                 "I have no results yet." if running else "I haven't checked the cameras yet."
             )
-        answer = tell([item.value for item in saved.values()], f"when I checked {ago(age)}")
+        when = " and ".join(dict.fromkeys([ago(ages[-1]), ago(ages[0])]))
+        answer = tell([item.value for item in items], f"when I checked {when}")
         rest = f" I have no result for {count(unchecked, 'other')}." * bool(unchecked)
         return say(answer + (" The check hasn't finished." if running else rest))
 
@@ -195,7 +210,7 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
     f"[<tell>] (which|what|how many) [{ONES}] (were|was|are|is) [still] {BAD} [again]",
     f"[<tell>] (which|what|how many) [{ONES}] (failed|did not (work|answer|respond)) [again]",
     f"(were|was) any [{ONES}] {BAD}",
-    f"(list|name|<give>) the {BAD} (ones|cameras) [again]",
+    f"(list|name|<give>|(what|which) (were|are)) the {BAD} (ones|cameras) [again]",
     "what (did the camera check (find|say|show)|(was|were) the result[s] of the camera check)",
     "how did the camera check go",
     like=["which ones were offline", "which cameras had problems"],
@@ -203,7 +218,7 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
 @_recall
 def which_failed(found: list[dict[str, Any]], when: str) -> str:
     if problems := faults(found, past=True):
-        return " ".join([*problems, f"That was {when}."])
+        return " ".join([*problems, f"That is from {when}."])
     return f"None: {'all were' if found[1:] else 'it was'} working {when}."
 
 

@@ -1,11 +1,14 @@
 """Whether hosts are up, and where they are."""
 
+import re
 from typing import Any
 
 from nora.goals import Goal
+from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, sentence, the
+from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, fail, finish, say
+from supervisor.decision import Decision, begin, fail, finish, qualified, say
 from supervisor.skill import Request, Skill
 
 HOW_TO_ADD = "To add hosts, list each name and address in hosts.csv in my home folder."
@@ -15,6 +18,11 @@ STATE = (
     "|back [(up|online)])"
 )
 IS_STATE = f"[(still|even|really)] {STATE} [(yet|again|today)]"
+_UP = "(?:both |all )?(?:up|down|online|offline|reachable|running|working|ok)"
+_SEVERAL = re.compile(
+    rf"(?:check(?: on)?|ping|test) (?:both )?(.+)|(?:are|is) (?:both )?(.+?) {_UP}"
+)
+_BETWEEN = re.compile(rf"(?: {_UP})? and (?:is )?| (?=the )")
 
 skill = Skill(
     offer=lambda beliefs: "check hosts on the network" if beliefs.names("host") else "",
@@ -69,7 +77,7 @@ def skipped_rows(beliefs: Beliefs, surface: str) -> str:
         "(<give>|check) [the] status (of|on|for) {host}",
         "does {host} (respond|answer) [to [a] ping[s]]",
     ),
-    "is {host} [still] on",
+    "is {host} [still] [(switched|turned|powered)] on",
     "how is {host} [doing]",
     like=[
         "is the {host} up",
@@ -96,13 +104,42 @@ _HOSTS = "(hosts|servers|machines|computers|network devices)"
     "(check|ping) (everything on <the> network|every (host|server|machine))",
     f"are [(all|any) [of]] [<the>] {_HOSTS} [all] {IS_STATE}",
     f"(which|what|how many) [of <the>] {_HOSTS} (are|is) {IS_STATE}",
-    "is (anything|everything) (up|down|online|offline) [on <the> network]",
+    "[is] (anything|everything) (up|down|online|offline) [on <the> network]",
     like=["check all the servers", "are any of the hosts down"],
 )
-def check_hosts(_: Request, beliefs: Beliefs) -> Decision:
+def check_hosts(request: Request, beliefs: Beliefs) -> Decision:
     if not beliefs.names("host"):
-        return say(f"I have no hosts yet. {HOW_TO_ADD}{skipped_rows(beliefs, 'network')}")
-    return begin(checking_hosts, "Check the hosts", "each host is known to be up or down")
+        return no_hosts(beliefs)
+    named = request.get("hosts")
+    title = f"Check {listing([the(host) for host in named]) if named else 'the hosts'}"
+    return begin(checking_hosts, title, "each host is known to be up or down", hosts=named)
+
+
+@skill.parses
+def several_hosts(text: str, beliefs: Beliefs) -> Match | None:
+    """ "Are the NAS and the printer up?" """
+    if " and " not in text or not (said := _SEVERAL.fullmatch(plain(text))):
+        return None
+    names = beliefs.grammar.names("host")
+    found = [names.find(part).values for part in _BETWEEN.split(said[1] or said[2])]
+    if len(found) < 2 or any(len(values) != 1 for values in found):
+        return None
+    hosts = list(dict.fromkeys(values[0] for values in found))
+    return Match(intent=qualified(check_hosts), slots={"hosts": hosts})
+
+
+@skill.hears(
+    f"(what|which|how many) {_HOSTS} (do (i|we|you) (have|know [about])|are there|can you check)",
+    f"(list|name) [all] [<the>] {_HOSTS}",
+)
+def list_hosts(_: Request, beliefs: Beliefs) -> Decision:
+    if not (names := list(beliefs.world("network/hosts", {}))):
+        return no_hosts(beliefs)
+    return say(f"I know {count(len(names), 'host')}: {listing(names)}.")
+
+
+def no_hosts(beliefs: Beliefs) -> Decision:
+    return say(f"I have no hosts yet.{skipped_rows(beliefs, 'network') or ' ' + HOW_TO_ADD}")
 
 
 @skill.reports("network.check")
@@ -115,7 +152,7 @@ def hosts_summary(found: list[dict[str, Any]]) -> str:
         return verdict_on(found[0])
     up = sum(status["ok"] is True for status in found)
     if up == len(found):
-        return f"All {up} hosts are up."
+        return "Both are up." if up == 2 else f"All {up} hosts are up."
     down = [the(status["name"]) for status in found if status["ok"] is False]
     parts = [f"{up} of {len(found)} hosts {'is' if up == 1 else 'are'} up."] if up or down else []
     if down:

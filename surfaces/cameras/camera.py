@@ -32,6 +32,10 @@ class Camera:
         return f"{self.scheme}://{Address(self.host, self.port)}"
 
     @property
+    def has_login(self) -> bool:
+        return bool(self.user or _LOGIN_IN_PATH.search(self.path))
+
+    @property
     def url_with_login(self) -> str:
         login = f"{quote(self.user, safe='')}:{quote(self.password, safe='')}@" if self.user else ""
         return self.origin.replace("://", f"://{login}") + self.path

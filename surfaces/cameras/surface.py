@@ -19,17 +19,18 @@ from surfaces.cameras import discovery
 from surfaces.cameras.camera import Camera, spoken_names
 from surfaces.cameras.inventory import read_inventory
 from surfaces.cameras.prober import Prober
-from surfaces.cameras.round import Target, run_round
-from surfaces.network.hosts import Address, listed_name, read_hosts
+from surfaces.cameras.refusals import Refusals
+from surfaces.network.hosts import Address, listed_host, listed_name, read_hosts
 from surfaces.network.ledger import Ledger, Status, Until
-from surfaces.network.reach import names_by_address, reach
-from surfaces.network.surface import host_status, require_person
+from surfaces.network.reach import names_by_address
+from surfaces.network.round import Target, run_round
+from surfaces.network.surface import look_at_host, require_person
 
 LOCK_OUT_SECONDS = 30 * 60  # How long makers count refused logins.
 OFFLINE = ("unresolved", "silent", "port closed", "hangs")  # With other faults it does answer.
 HELD = "it refused the password earlier, so I haven't sent it again"
 _UNSEEN = dict.fromkeys(("codec", "width", "height", "fps"))
-_KEPT = ("status", "history", "snapshot", "model", "refused")
+_KEPT = ("status", "history", "snapshot", "model", "refused", "refused-onvif")
 
 
 class CamerasSurface(Surface):
@@ -41,6 +42,9 @@ class CamerasSurface(Surface):
         default = self.home.root / "cameras.csv"
         self._inventory = Listed(options.inventory, default, read_inventory, self._publish)
         self._ledger, self._prober = Ledger(self), Prober(options.timeout)
+        # Many cameras keep separate accounts for ONVIF, so its refusal says nothing of the stream.
+        self._refusals = Refusals(self, "refused", self._inventory)
+        self._onvif_refusals = Refusals(self, "refused-onvif", self._inventory)
         if not options.probe:
             self.effectors = {"list": self.effectors["list"]}
 
@@ -84,11 +88,10 @@ class CamerasSurface(Surface):
             kind, name = target
             if kind == "camera":
                 return await self._look(known[name], 0 if retry_login else LOCK_OUT_SECONDS)
-            address = addresses[name]
-            return host_status(name, address, await reach(address, self._network.timeout))
+            return await look_at_host(name, addresses[name], self._network.timeout)
 
         found = await run_round(call, wanted, look, partial(self._save, call), self._saved(call))
-        if len(found) > 1:
+        if len(found) > 1 or call.args["cameras"] is None:
             self.believe("checked", time.time())
         return found
 
@@ -107,13 +110,15 @@ class CamerasSurface(Surface):
     async def identify(self, camera: str) -> dict[str, str]:
         """Ask a camera for its maker, model and firmware, by ONVIF."""
         source = self._camera(camera)
-        if self._login_held(source, LOCK_OUT_SECONDS):
+        if any(
+            kind.holds(source, LOCK_OUT_SECONDS) for kind in (self._refusals, self._onvif_refusals)
+        ):
             raise NoraError(HELD)
         onvif = await asyncio.to_thread(import_module, "surfaces.cameras.onvif")
         try:
             found: dict[str, str] = await onvif.identify(source, self._network.timeout)
         except onvif.LoginRefused:
-            self._note_login(source, refused=True)
+            self._onvif_refusals.note(source, refused=True)
             raise
         self.believe(f"model/{source.name}", found["model"])
         return {"name": source.name} | found
@@ -146,29 +151,14 @@ class CamerasSurface(Surface):
     def _addresses(self, names: Sequence[str]) -> dict[str, Address]:
         path = self.settings.file(self._network.hosts, "hosts.csv")
         rows = read_hosts(path).rows if path else {}
-        try:
-            return {name: rows[listed_name(name, rows) or name] for name in names}
-        except KeyError as missing:
-            raise BadInput(f"There is no host called {missing.args[0][:100]}") from None
-
-    def _login_held(self, camera: Camera, hold: float) -> bool:
-        refusal = self.belief(f"refused/{camera.name}")
-        unchanged = refusal and refusal["inventory"] == self._inventory.edited_at
-        return bool(hold and unchanged and time.time() - refusal["at"] < hold)
-
-    def _note_login(self, camera: Camera, refused: bool) -> None:
-        key = f"refused/{camera.name}"
-        if refused:
-            self.believe(key, {"at": time.time(), "inventory": self._inventory.edited_at})
-        elif self.belief(key):
-            self.cell.delete(f"world/{self.name}/{key}")
+        return {name: rows[listed_host(name, rows)] for name in names}
 
     async def _probe(self, camera: Camera, hold: float, snapshot: bool = False) -> dict[str, Any]:
-        found = await self._prober.probe(camera, not self._login_held(camera, hold), snapshot)
+        found = await self._prober.probe(camera, not self._refusals.holds(camera, hold), snapshot)
         if found.pop("held", False):
             found["detail"] = HELD
         elif found["verdict"] in ("wrong password", "healthy", "black", "frozen", "no frames"):
-            self._note_login(camera, refused=found["verdict"] == "wrong password")
+            self._refusals.note(camera, refused=found["verdict"] == "wrong password")
         return found
 
     async def _look(self, camera: Camera, hold: float) -> Status:

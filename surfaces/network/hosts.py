@@ -90,6 +90,12 @@ def listed_name(wanted: str, rows: Mapping[str, object]) -> str | None:
     return next((name for name in rows if name.casefold() == wanted.strip().casefold()), None)
 
 
+def listed_host(wanted: str, rows: Mapping[str, Address]) -> str:
+    if (name := listed_name(wanted, rows)) is None:
+        raise BadInput(f"There is no host called {wanted[:MAX_NAME_LENGTH]}")
+    return name
+
+
 def find_host(wanted: str, hosts: Listed[Address]) -> tuple[str, Address]:
     """A listed host, or else whatever address was given, under its own name."""
     rows = hosts.rows

@@ -14,17 +14,19 @@ from nora.settings import Settings
 from nora.settings.network import NetworkSettings
 from nora.surface import HostName, Surface, reads
 from surfaces.network import link, scan, services
-from surfaces.network.hosts import Address, find_host, read_hosts
+from surfaces.network.hosts import Address, find_host, listed_host, read_hosts
 from surfaces.network.internet import walk_out
 from surfaces.network.ledger import Ledger, Status, Until
-from surfaces.network.reach import Finding, reach, resolve
+from surfaces.network.reach import reach, resolve
+from surfaces.network.round import Target, run_round
 
 HOSTS_AT_ONCE = 48  # A silent host holds a dozen sockets, and a process may open 1,024.
 
 Port = Annotated[int, Field(ge=1, le=65535)]
 
 
-def host_status(name: str, address: Address, finding: Finding) -> Status:
+async def look_at_host(name: str, address: Address, seconds: float) -> Status:
+    finding = await reach(address, seconds)
     ok = {"up": True, "unknown": None}.get(finding.verdict, False)
     status = {True: "online", False: "offline", None: "unknown"}[ok]
     return {"name": name, "status": status, "address": str(address), "ok": ok, **finding._asdict()}
@@ -61,18 +63,20 @@ class NetworkSurface(Surface):
         return self._record(await self._look(host))
 
     @reads(timeout=None)
-    async def check(self, call: Invocation) -> list[Status]:
-        """Ping every listed host."""
-        waiting = dict.fromkeys(names := list(self._hosts.rows))
+    async def check(self, call: Invocation, hosts: list[str] | None = None) -> list[Status]:
+        """Ping every listed host, or those of them that are named."""
+        rows = self._hosts.rows
+        targets = [("host", listed_host(name, rows)) for name in (rows if hosts is None else hosts)]
 
-        async def one(name: str) -> Status:
+        async def look(target: Target) -> Status:
             async with self._room:
-                status = self._record(await self._look(name))
-            del waiting[name]
-            call.progress(len(names) - len(waiting), len(names), list(waiting))
-            return status
+                return await look_at_host(target[1], rows[target[1]], self._options.timeout)
 
-        found = await asyncio.gather(*map(one, names))
+        def save(found: dict[Target, Status]) -> dict[Target, Status]:
+            with self.cell.transaction(synced=False):
+                return {target: self._record(status) for target, status in found.items()}
+
+        found = await run_round(call, lambda: targets, look, save, {})
         self.believe("checked", time.time())
         return found
 
@@ -86,10 +90,15 @@ class NetworkSurface(Surface):
     async def port(self, host: HostName, port: Port) -> dict[str, Any]:
         """Find out whether a TCP port is open on a host."""
         name, address = find_host(host, self._hosts)
-        found = await reach(Address(address.host, port), self._options.timeout)
-        ok = host_status(name, address, found)["ok"]
-        state = {"up": "open", "port closed": "closed"}.get(found.verdict, found.verdict)
-        return {"name": name, "port": port, "open": ok, "state": state, "detail": found.detail}
+        found = await look_at_host(name, Address(address.host, port), self._options.timeout)
+        state = {"up": "open", "port closed": "closed"}.get(found["verdict"], found["verdict"])
+        return {
+            "name": name,
+            "port": port,
+            "open": found["ok"],
+            "state": state,
+            "detail": found["detail"],
+        }
 
     @reads(timeout=120)
     async def quality(self, host: HostName) -> dict[str, Any]:
@@ -147,8 +156,7 @@ class NetworkSurface(Surface):
         return await self._ledger.watch(lambda: self._look(host), until, every, call)
 
     async def _look(self, host: str) -> Status:
-        name, address = find_host(host, self._hosts)
-        return host_status(name, address, await reach(address, self._options.timeout))
+        return await look_at_host(*find_host(host, self._hosts), self._options.timeout)
 
     def _record(self, status: Status) -> Status:
         """Addresses that were only mentioned are not kept, or they would pile up."""
