@@ -1,33 +1,47 @@
 """The Voice's process."""
 
-import asyncio
+import argparse
+import os
+from pathlib import Path
 
+# Read once, on import. Threads that spin between calls would take the other models' cores.
+os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_WAIT_POLICY="PASSIVE")
+
+from device.audio import streams
 from device.conversation import Conversation
+from device.reflexes import Reflexes
 from device.surface import VoiceSurface
 from nora.bus.host import Host
 from nora.cell import Cell
-from nora.home import Home
 from nora.policy import VOICE
 from nora.process import notify_ready, run_process
 from nora.settings import Settings
-from nora.sound import RATE, SOCKET
-
-
-async def discard(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    while samples := await reader.read(4096):
-        await asyncio.sleep(len(samples) / 2 / RATE)
-    writer.close()
 
 
 async def main(settings: Settings) -> None:
-    home: Home = settings.home
-    cell = Cell.open(home, VOICE)
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--no-audio", action="store_true")
+    parser.add_argument("--mic", type=Path)
+    parser.add_argument("--speaker", type=Path)
+    flags = parser.parse_args()
+
+    cell = Cell.open(settings.home, VOICE)
     conversation = Conversation(cell)
-    await asyncio.start_unix_server(discard, home.socket(SOCKET), limit=4096)
+    reflexes, room = Reflexes(conversation), None
+    if not flags.no_audio:
+        from device.room import Room
+
+        room = Room(settings, conversation, reflexes, flags.mic, flags.speaker)
+        await room.open()
     conversation.start()
-    await Host(VoiceSurface(settings, cell, conversation)).serve()
+    host = Host(VoiceSurface(settings, cell, conversation, reflexes))
+    await host.serve()
     notify_ready()
-    await asyncio.Event().wait()
+    if room:
+        await room.run()
+    else:
+        conversation.show_state("no microphone")
+        await streams.serve(settings.home, None)
 
 
 run_process(main)

@@ -1,12 +1,16 @@
-"""Lines that wait to be spoken, and which goes next. Pure; time is an argument."""
+"""Lines that wait to be spoken, and which goes next. Time is an argument."""
 
+from datetime import datetime
 from enum import IntEnum
 
 from pydantic import BaseModel
 
+from nora.cell import Cell
 from nora.messages import Line
+from nora.settings.voice import VoiceSettings
 
 MOST_KEPT = 200
+DO_NOT_DISTURB = "voice/do-not-disturb"  # Until when.
 
 
 class Urgency(IntEnum):
@@ -19,6 +23,8 @@ class Pending(BaseModel):
     line: Line
     urgency: Urgency
     recorded: bool = False  # It is in the conversation already, having been read as text.
+    in_full: bool = False  # Its lists are not summarised.
+    live: str = ""  # In place of the text: a Realtime response that is still arriving.
     retries: int = 0
 
 
@@ -50,3 +56,10 @@ class Outbox(BaseModel):
         is_news = pending.line.goal is not None or pending.line.intent is None
         if is_news and pending.line.kind != "ask" and not pending.recorded:
             self.missed = [*self.missed, pending.line][-MOST_KEPT:]
+
+
+def is_quiet(cell: Cell, settings: VoiceSettings, now: datetime) -> bool:
+    if now.timestamp() < cell.get(DO_NOT_DISTURB, 0):
+        return True
+    start, end = settings.quiet_hours or (now.time(), now.time())
+    return start <= now.time() < end if start <= end else not end <= now.time() < start

@@ -4,12 +4,17 @@ import asyncio
 import time
 from typing import Annotated, Any
 
-from pydantic import Field, StringConstraints
+from pydantic import Base64Bytes, Field, StringConstraints
 
+from device.audio.samples import HEARING_RATE, Samples, from_pcm
 from device.conversation import Conversation, Exchange
+from device.hearing.speakers import is_enough_to_enrol
+from device.phrases import STOP
+from device.reflexes import Reflexes
 from nora.bus.invocation import Invocation
 from nora.cell import Cell
-from nora.errors import CallFailed
+from nora.errors import BadInput, CallFailed
+from nora.language.text import plain
 from nora.messages import MAX_UTTERANCE_CHARACTERS, Intent, Line, Verb
 from nora.settings import Settings
 from nora.surface import Surface, changes, reads
@@ -22,21 +27,31 @@ ANNOUNCEMENT_SECONDS = 12 * 3600
 Text = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=MAX_UTTERANCE_CHARACTERS)
 ]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=40)]
 
 
 class VoiceSurface(Surface):
     name = "voice"
 
-    def __init__(self, settings: Settings, cell: Cell, conversation: Conversation) -> None:
+    def __init__(
+        self, settings: Settings, cell: Cell, conversation: Conversation, reflexes: Reflexes
+    ) -> None:
         super().__init__(settings, cell)
-        self._conversation = conversation
+        self._conversation, self._reflexes = conversation, reflexes
+        self._speakers = reflexes.introductions.speakers
 
     @changes(endless=True)
     async def say(
         self, call: Invocation, text: Text, wait: bool = False, patient: bool = False
     ) -> dict[str, Any]:
         """Say something. `wait` goes on until the work ends or asks; `patient`, up to 30 s."""
-        exchange = self._conversation.submit(Intent(text=text))
+        talk = self._conversation
+        if STOP.fullmatch(plain(text)) and talk.hush():
+            exchange = Exchange(goals=[], silent=True, lines=["Okay."])
+        elif reflex := self._reflexes.find(text, typed=True):
+            exchange = await reflex()
+        else:
+            exchange = talk.submit(Intent(text=text))
         return await self._attend(call, exchange, None if wait else patient * PATIENT_SECONDS)
 
     @reads(endless=True)
@@ -95,13 +110,42 @@ class VoiceSurface(Surface):
     async def mute(self, on: bool = True) -> bool:
         """Stop or start listening. The state is the key `voice/muted`."""
         self.cell.put("voice/muted", on)
+        self._conversation.on_line()
         return on
 
     @changes()
     async def volume(self, percent: Annotated[int, Field(ge=0, le=100)]) -> int:
         """Set the loudspeaker's volume. The state is the key `voice/volume`."""
         self.cell.put("voice/volume", percent)
+        self._conversation.on_line()
         return percent
+
+    @changes()
+    async def set_pin(self, pin: str) -> None:
+        """Set the PIN, or remove it with an empty one. `nora pin` keeps it off the command line."""
+        self._reflexes.pin.set(pin)
+
+    @reads()
+    async def speakers(self) -> list[str]:
+        """The people whose voices are known."""
+        return list(self._speakers.prints)
+
+    @changes(timeout=30)
+    async def enrol(self, name: Name, pcm: Base64Bytes) -> None:
+        """Learn a voice from at least 2 s of speech: 16 kHz mono 16-bit samples, in base64."""
+        if not is_enough_to_enrol(samples := _samples(pcm)):
+            raise BadInput("That is less than 2 seconds of speech")
+        self._speakers.enrol(name, await asyncio.to_thread(self._speakers.voiceprint, samples))
+
+    @changes()
+    async def forget_speaker(self, name: Name) -> None:
+        """Forget a voice."""
+        self._speakers.forget(name)
+
+    @reads(timeout=30)
+    async def identify(self, pcm: Base64Bytes) -> dict[str, Any]:
+        """Whose voice this is, in the form that `enrol` takes. The name is null when unsure."""
+        return (await self._reflexes.introductions.identify(_samples(pcm)))._asdict()
 
     async def _attend(
         self, call: Invocation, exchange: Exchange, linger: float | None = 0
@@ -129,3 +173,9 @@ class VoiceSurface(Surface):
         finally:
             exchange.attended = False
         return {"lines": exchange.lines, "goals": exchange.goals or []}
+
+
+def _samples(pcm: bytes) -> Samples:
+    if len(pcm) % 2 or len(pcm) < HEARING_RATE // 2:
+        raise BadInput("That is not a quarter of a second or more of 16-bit samples")
+    return from_pcm(pcm)

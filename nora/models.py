@@ -7,9 +7,11 @@ from nora.home import model_cache
 
 MEANING = "all-MiniLM-L6-v2"
 VAD = "silero-vad"
-SPEAKERS = "resemblyzer"
-RECOGNISER = "whisper-base"
+SPEAKERS = "resemblyzer-0.1.4"
+RECOGNISER = "whisper-base.en"
 VOICE = "en_US-ljspeech-medium"
+WHISPER = r"whisper-(tiny|base|small)(\.en)?"
+PIPER_VOICE = r"(en_[A-Z]{2})-(\w+)-(x_low|low|medium|high)"
 
 
 def folder(name: str) -> Path:

@@ -8,8 +8,14 @@ from argparse import ArgumentParser, Namespace
 
 from appliance.models.catalogue import fetch
 from nora import models
+from nora.home import Home
+from nora.settings import Settings
+from nora.settings.voice import VoiceSettings
 
-NEEDED = (models.VAD, models.RECOGNISER, models.VOICE, models.MEANING, models.SPEAKERS)
+
+def needed(settings: Settings) -> list[str]:
+    voice = settings.of(VoiceSettings)
+    return [models.VAD, voice.recogniser, voice.name, models.MEANING, models.SPEAKERS]
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,5 +23,5 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    for name in args.names or NEEDED:
+    for name in args.names or needed(Settings.load(Home())):
         fetch(name)

@@ -46,10 +46,10 @@ def _maker(name: str) -> Maker:
     if name == models.VAD:
         return partial(_from_wheel, "silero-vad==6.2.3", "silero_vad/data/silero_vad_16k_op15.onnx")
     if name == models.SPEAKERS:
-        return partial(_from_wheel, "resemblyzer==0.1.4", "resemblyzer/pretrained.pt")
-    if re.fullmatch(r"whisper-(tiny|base|small)(\.en)?", name):
+        return _speaker_encoder
+    if re.fullmatch(models.WHISPER, name):
         return partial(_whisper, f"openai/{name}")
-    if voice := re.fullmatch(r"(en_[A-Z]{2})-(\w+)-(x_low|low|medium|high)", name):
+    if voice := re.fullmatch(models.PIPER_VOICE, name):
         path = f"en/{'/'.join(voice.groups())}/{name}.onnx"
         return partial(
             _copied, "rhasspy/piper-voices", {"voice.onnx": path, "voice.json": f"{path}.json"}
@@ -79,6 +79,13 @@ def _whisper(repository: str, downloads: Path, target: Path) -> None:
 
     _download(repository, whisper.FILES, downloads)
     whisper.convert(downloads, target)
+
+
+def _speaker_encoder(downloads: Path, target: Path) -> None:
+    from appliance.models import resemblyzer
+
+    _from_wheel("resemblyzer==0.1.4", "resemblyzer/pretrained.pt", downloads, downloads)
+    resemblyzer.convert(downloads / "model.pt", target)
 
 
 def _from_wheel(requirement: str, member: str, downloads: Path, target: Path) -> None:

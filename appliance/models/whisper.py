@@ -12,10 +12,11 @@ from ctranslate2.specs import WhisperSpec
 from ctranslate2.specs.model_spec import visit_spec
 from safetensors import safe_open
 
+from device.hearing import recogniser
+
 FILES = (
     "config.json",
     "generation_config.json",
-    "preprocessor_config.json",
     "tokenizer.json",
     "model.safetensors",
 )
@@ -47,9 +48,7 @@ ATTRIBUTES = {
 
 
 def convert(source: Path, target: Path) -> None:
-    config, generation, features, tokenizer = (
-        json.loads((source / f).read_text()) for f in FILES[:4]
-    )
+    config, generation, tokenizer = (json.loads((source / f).read_text()) for f in FILES[:3])
     spec = WhisperSpec(
         config["encoder_layers"],
         config["encoder_attention_heads"],
@@ -64,10 +63,13 @@ def convert(source: Path, target: Path) -> None:
     spec.config.suppress_ids = generation["suppress_tokens"]
     spec.config.suppress_ids_begin = generation["begin_suppress_tokens"]
     spec.config.lang_ids = list(generation.get("lang_to_id", {}).values())
+    spec.config.alignment_heads = [(config["decoder_layers"] - 1, 0)]  # Only scores are used.
     spec.validate()
     spec.optimize("int8")
     spec.save(str(target))
-    np.save(target / "mel.npy", np.array(features["mel_filters"], np.float32))
+    blip = np.random.default_rng(0).normal(0, 0.1, 8_000).astype(np.float32)
+    window = recogniser.features(blip, recogniser.MOST_FRAMES)
+    np.save(target / "silence.npy", np.array(recogniser.load(target).encode(window)))
     shutil.copy(source / "tokenizer.json", target)
 
 

@@ -3,6 +3,7 @@ from typing import Literal
 
 from pydantic import Field
 
+from nora import models
 from nora.settings import Section
 
 WakeWord = Literal["nora", "okay_nabu", "hey_jarvis", "hey_mycroft", "alexa"]
@@ -23,4 +24,18 @@ class VoiceSettings(Section):
     chimes: bool = Field(True, description="Chime on listening and on errors")
     quiet_hours: tuple[time, time] | None = Field(
         None, description='Hold background results between two times: `["22:00", "07:00"]`'
+    )
+    name: str = Field(
+        models.VOICE, pattern=f"^{models.PIPER_VOICE}$", description="An English Piper voice"
+    )
+    recogniser: str = Field(
+        models.RECOGNISER,
+        pattern=f"^{models.WHISPER}$",
+        description="`whisper-tiny.en`, `whisper-base.en` or `whisper-small`; see `nora benchmark`",
+    )
+    openai_model: str = Field("gpt-realtime-2.1-mini", description="The Realtime model")
+    openai_voice: str = Field("marin", description="Its voice")
+    openai_idle: float = Field(60, gt=0, description="Seconds after which an idle session closes")
+    openai_daily_tokens: int = Field(
+        500_000, ge=0, description="Past this in one local day, the local engine takes over"
     )

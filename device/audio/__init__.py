@@ -1,0 +1,1 @@
+"""Sound in and out: sound cards and files behind one interface, and the mixer."""

@@ -1,0 +1,1 @@
+"""From the microphone's samples to words, and to who said them."""

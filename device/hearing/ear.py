@@ -1,0 +1,85 @@
+"""Echo cancellation and voice activity: blocks go in, and frames come out, voiced or not."""
+
+from collections import deque
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from pywebrtc_audio import AudioProcessor
+
+from device.audio.samples import BLOCK_SECONDS, HEARING_RATE, Fifo, Samples, level, silence
+from nora import models
+from nora.inference import open_session
+
+FRAME, CONTEXT = 512, 64  # Silero's sizes at 16 kHz.
+FRAME_SECONDS = FRAME / HEARING_RATE
+LEAD_IN_FRAMES = 14  # Silero is sure of speech only some way into it.
+ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.35, 0.6, 0.3
+ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
+CONVERGING_SECONDS = 1.5
+FLOOR_FRAMES = 90
+BELOW_PEAK, ABOVE_FLOOR = 0.05, 1.6
+LEAST_LEVEL, LEAST_LEVEL_OVER_ECHO = 0.0005, 0.004
+
+
+class Frame(NamedTuple):
+    samples: Samples
+    voiced: bool
+
+
+class Detector:
+    """Silero: the probability that a frame is speech."""
+
+    def __init__(self) -> None:
+        self._session = open_session(models.require(models.VAD) / "model.onnx")
+        self._inputs = {"state": np.zeros((2, 1, 128), np.float32), "sr": np.array(HEARING_RATE)}
+        self._context = silence(CONTEXT)
+
+    def __call__(self, frame: Samples) -> float:
+        self._inputs["input"] = np.concatenate([self._context, frame])[None]
+        probability, self._inputs["state"] = self._session.run(None, self._inputs)
+        self._context = frame[-CONTEXT:]
+        return float(probability[0, 0])
+
+
+class Ear:
+    def __init__(self) -> None:
+        self._detect, self._pending = Detector(), Fifo()
+        self._canceller = AudioProcessor(echo_cancellation=True, noise_suppression=True)
+        self._since_sound = ECHO_TAIL_SECONDS
+        self._sound_heard = 0.0
+        self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
+        self._peak = 0.0
+        self._speaking = self.expectant = False
+
+    @property
+    def hears_echo(self) -> bool:
+        return self._since_sound < ECHO_TAIL_SECONDS
+
+    def frames(self, captured: Samples, played: Samples | None) -> Iterator[Frame]:
+        """`played` is None where the microphone cannot hear the loudspeaker."""
+        sounding = played is not None and level(played) > LEAST_LEVEL
+        self._since_sound = 0 if sounding else self._since_sound + BLOCK_SECONDS
+        self._sound_heard += BLOCK_SECONDS * sounding
+        # Only then: it costs as much as the rest, and its noise filter blurs quiet words.
+        if played is not None and self.hears_echo:
+            captured = self._canceller.process(captured, played)
+        self._pending.put(captured)
+        while len(self._pending) >= FRAME:
+            samples = self._pending.take(FRAME)
+            yield Frame(samples, self._is_voiced(samples))
+
+    def _is_voiced(self, samples: Samples) -> bool:
+        """Silero's verdict lingers after speech; the level tells at once that it has stopped."""
+        loudness, probability = level(samples), self._detect(samples)
+        self._levels.append(loudness)
+        onset = ONSET_OVER_ECHO if self.hears_echo else EXPECTED_ONSET if self.expectant else ONSET
+        self._speaking = probability >= (CONTINUING if self._speaking else onset)
+        self._peak = max(self._peak * 0.98, loudness * self._speaking)
+        if not self._speaking or (self.hears_echo and self._sound_heard < CONVERGING_SECONDS):
+            return False
+        least = LEAST_LEVEL_OVER_ECHO if self.hears_echo else LEAST_LEVEL
+        floor = sorted(self._levels)[len(self._levels) // 8]
+        return loudness > max(
+            least, self._peak * BELOW_PEAK, min(floor * ABOVE_FLOOR, self._peak / 3)
+        )

@@ -1,0 +1,150 @@
+"""Whisper on CTranslate2, at the cost of the speech and not of Whisper's 30 s window.
+
+The encoder sees only the speech. Left at that, the decoder loops, because it learns that speech
+is over from the encoded silence that follows. That silence is the same every time, so it is
+encoded once, at set-up, and a thinned copy is appended.
+"""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import ctranslate2
+import numpy as np
+from tokenizers import Tokenizer
+
+from device.audio.samples import HEARING_RATE, Samples
+from device.hearing.spectrum import mel_filters, mel_power
+from nora import models
+
+TRAILING_FRAMES, LEAST_FRAMES, MOST_FRAMES = 40, 150, 3000
+SILENCE_STRIDE, GLANCE_STRIDE = 4, 40
+GLANCE_TOKENS = 7
+TOKENS_A_SECOND = 7
+MOST_PROMPT_TOKENS = 110
+NO_SPEECH, UNLIKELY = 0.6, -1.1
+_FILTERS = mel_filters(80)
+_SOUND_EFFECT = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫>]")
+_INVENTED = re.compile(
+    r"(?i)for watching|subscribe|subtitles by|see you (in the )?next|^\W*(you|bye)?\W*$"
+)
+_LOOP = re.compile(r"(?i)\b([a-z].{2,}?)(?:\W+\1\b){2,}.*|\b([a-z][^.?!]+[.?!])(?: \2)+.*")
+
+
+class Encoded(NamedTuple):
+    frames: Samples
+    seconds: float
+
+
+class Reading(NamedTuple):
+    text: str
+    score: float  # Mean log-probability of its tokens.
+
+
+def features(samples: Samples, frames: int) -> ctranslate2.StorageView:
+    loud = samples * np.float32(min(30, 0.5 / (np.abs(samples).max(initial=0) + 1e-6)))
+    power = np.log10(np.maximum(mel_power(loud, _FILTERS), 1e-10))[:frames]
+    padded = np.full((1, len(_FILTERS), frames), power.max() - 8, np.float32)
+    padded[0, :, : len(power)] = np.maximum(power, power.max() - 8).T
+    return ctranslate2.StorageView.from_array((padded + 4) / 4)
+
+
+def load(folder: os.PathLike[str]) -> ctranslate2.models.Whisper:
+    threads = min(4, len(os.sched_getaffinity(0)))
+    return ctranslate2.models.Whisper(os.fspath(folder), compute_type="int8", intra_threads=threads)
+
+
+class Recogniser:
+    def __init__(self, name: str) -> None:
+        folder = models.require(name)
+        self._model = load(folder)
+        self._silence: Samples = np.load(folder / "silence.npy")
+        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
+        special = {token.content: id for id, token in self._tokenizer.added_tokens.items()}
+        task = ("en", "transcribe") if self._model.is_multilingual else ()
+        self._start = [special[f"<|{name}|>"] for name in ("startoftranscript", *task)]
+        self._previous, self._untimed = special["<|startofprev|>"], special["<|notimestamps|>"]
+        self._end = special["<|endoftext|>"]
+        self._outside = lru_cache(2)(self._tokens_outside)
+
+    def encode(self, samples: Samples) -> Encoded:
+        frames = min(MOST_FRAMES, max(LEAST_FRAMES, len(samples) // 320 * 2 + TRAILING_FRAMES))
+        encoded = np.array(self._model.encode(features(samples, frames)))
+        return Encoded(encoded, len(samples) / HEARING_RATE)
+
+    def read(
+        self, speech: Encoded, prompt: str, beams: int = 1, only: frozenset[str] | None = None
+    ) -> list[Reading]:
+        """The likeliest first. Empty for noise. `only` limits the words that it may hear."""
+        most = 8 + round(speech.seconds * TOKENS_A_SECOND)
+        result = self._generate(speech, SILENCE_STRIDE, prompt, most, beams, only)
+        if result.no_speech_prob > NO_SPEECH:
+            return []
+        texts = (_tidied(self._tokenizer.decode(ids), prompt) for ids in result.sequences_ids)
+        readings = map(Reading, texts, result.scores)
+        return [reading for reading in readings if reading.text and reading.score > UNLIKELY]
+
+    def glance(self, samples: Samples, prompt: str) -> str:
+        """The first few words, cheaply and roughly."""
+        result = self._generate(self.encode(samples), GLANCE_STRIDE, prompt, GLANCE_TOKENS, 1)
+        return self._tokenizer.decode(result.sequences_ids[0])
+
+    def likelihoods(self, speech: Encoded, prompt: str, texts: Sequence[str]) -> list[float]:
+        """The log-probability that each text is what was said."""
+        frames, start = self._padded(speech, SILENCE_STRIDE), self._prefix(prompt)
+        aligned = (
+            self._model.align(frames, start, [self._tokens(text)], speech.frames.shape[1] * 2)[0]
+            for text in texts
+        )
+        return [float(np.log(np.array(one.text_token_probs) + 1e-9).sum()) for one in aligned]
+
+    def _generate(
+        self,
+        speech: Encoded,
+        stride: int,
+        prompt: str,
+        most: int,
+        beams: int,
+        only: frozenset[str] | None = None,
+    ) -> ctranslate2.models.WhisperGenerationResult:
+        prefix = [*self._prefix(prompt), self._untimed]
+        return self._model.generate(
+            self._padded(speech, stride),
+            [prefix],
+            beam_size=beams,
+            num_hypotheses=beams,
+            max_length=most + max(most, len(prefix)),  # It never makes more than half of this.
+            suppress_tokens=self._outside(only) if only else [-1],
+            return_scores=True,
+            return_no_speech_prob=True,
+        )[0]
+
+    def _tokens_outside(self, known: frozenset[str]) -> list[int]:
+        forms = {form for word in known for form in (word, word.capitalize())}
+        text = " ".join([*forms, *map(str, range(101)), "1% it's it, it. it? TV"])
+        allowed = np.zeros(self._untimed + 1, bool)
+        allowed[[*self._tokens(text), self._end]] = True
+        return list(np.flatnonzero(~allowed).tolist())
+
+    def _padded(self, speech: Encoded, stride: int) -> ctranslate2.StorageView:
+        after = self._silence[:, speech.frames.shape[1] :: stride]
+        return ctranslate2.StorageView.from_array(np.concatenate([speech.frames, after], axis=1))
+
+    def _prefix(self, prompt: str) -> list[int]:
+        return [self._previous, *self._tokens(prompt)[-MOST_PROMPT_TOKENS:], *self._start]
+
+    def _tokens(self, text: str) -> list[int]:
+        # A device's name must not be read as one of Whisper's control tokens.
+        encoding = self._tokenizer.encode(
+            f" {text}", add_special_tokens=False, encode_special_tokens=True
+        )
+        return list(encoding.ids)
+
+
+def _tidied(text: str, prompt: str) -> str:
+    """Less what Whisper makes of noise: sound effects, sign-offs, loops and its own prompt."""
+    text = _LOOP.sub(lambda loop: loop[1] or loop[2], _SOUND_EFFECT.sub("", text)).strip(" -")
+    recited = text.count(",") >= 2 and text.rstrip(".,") in prompt
+    return "" if recited or _INVENTED.search(text) else text

@@ -1,0 +1,101 @@
+"""Recognition off the event loop: a first hearing, a second one, and a check of on against off."""
+
+import asyncio
+import math
+import re
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple, TypeVar
+
+from device.audio.samples import Samples
+from device.hearing.lexicon import Lexicon
+from device.hearing.recogniser import Encoded, Recogniser
+from nora.language.text import words
+
+GLANCE_PROMPT = "Hey Nora. Nora, stop."
+BEAMS = 4
+SURE_ODDS = math.log(4)
+# How much less likely, in log-probability, known words may be than what was first heard.
+BENEFIT_OF_THE_DOUBT = 4.5
+_SWITCH = re.compile(r"(?i)\b(on|off)\b")
+_POLARITY = frozenset({"on", "off", "not", "no", "lock", "unlock", "open", "close", "up", "down"})
+
+Value = TypeVar("Value")
+
+
+class Heard(NamedTuple):
+    text: str
+    speech: Encoded
+    prompt: str
+
+
+class Transcriber:
+    def __init__(self, recogniser: Recogniser, lexicon: Lexicon) -> None:
+        self._recogniser, self.lexicon = recogniser, lexicon
+        self._thread = ThreadPoolExecutor(1)
+
+    async def glance(self, samples: Samples, spend: Callable[[float], None]) -> str:
+        return await self._run(spend, self._recogniser.glance, samples, GLANCE_PROMPT)
+
+    async def transcribe(
+        self,
+        samples: Samples,
+        expected: Sequence[str] = (),
+        spend: Callable[[float], None] | None = None,
+    ) -> Heard:
+        """`spend` is told the CPU time used, even if the caller has given up by then."""
+        self.lexicon.refresh()
+        prompt = self.lexicon.prompt(expected)
+        speech = await self._run(spend, self._recogniser.encode, samples)
+        readings = await self._run(spend, self._recogniser.read, speech, prompt)
+        return Heard(readings[0].text if readings else "", speech, prompt)
+
+    async def alternatives(
+        self, samples: Samples, first: Heard, expected: Sequence[str]
+    ) -> list[str]:
+        """What it may have been, in words that Nora knows. The likeliest comes first."""
+        known = self.lexicon.spellings(expected)
+        return await self._run(None, self._alternatives, samples, first, known, expected)
+
+    async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
+        """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
+        if not (switch := _SWITCH.search(text)):
+            return True
+        other = "off" if switch[0].lower() == "on" else "on"
+        rival = text[: switch.start()] + other + text[switch.end() :]
+        likelihoods = self._recogniser.likelihoods
+        said, unsaid = await self._run(None, likelihoods, heard.speech, heard.prompt, [text, rival])
+        return said - unsaid >= SURE_ODDS
+
+    def _alternatives(
+        self, samples: Samples, first: Heard, known: frozenset[str], expected: Sequence[str]
+    ) -> list[str]:
+        recogniser, speech = self._recogniser, self._recogniser.encode(samples)
+        readings = recogniser.read(speech, first.prompt, BEAMS, only=known)
+        answers = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:4]]
+        texts = {words(text): text for text in [*answers, *(r.text for r in reversed(readings))]}
+        polarity = _POLARITY.intersection(words(first.text).split())
+        rivals = [
+            t
+            for said, t in texts.items()
+            if said != words(first.text) and polarity <= {*said.split()}
+        ]
+        if not rivals:
+            return []
+        free = first.text or recogniser.glance(samples, first.prompt).strip()
+        *scores, best = recogniser.likelihoods(speech, first.prompt, [*rivals, free])
+        ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
+        return [text for score, text in ranked if best - score <= BENEFIT_OF_THE_DOUBT]
+
+    async def _run(
+        self, spend: Callable[[float], None] | None, work: Callable[..., Value], *args: Any
+    ) -> Value:
+        def metered() -> Value:
+            before = time.process_time()
+            value = work(*args)
+            if spend:
+                spend(time.process_time() - before)
+            return value
+
+        return await asyncio.wrap_future(self._thread.submit(metered))

@@ -1,0 +1,1 @@
+"""The `openai` engine: conversation through the Realtime API."""

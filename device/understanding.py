@@ -1,0 +1,126 @@
+"""At each lull: what was said so far, whether it is for Nora, and how long to wait for more."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Literal
+
+from device import turns
+from device.attention import Attention
+from device.conversation import Conversation
+from device.hearing import addressing
+from device.hearing.ear import LEAD_IN_FRAMES
+from device.hearing.transcriber import Heard, Transcriber
+from device.phrases import STOP
+from device.reflexes import Reflexes
+from device.utterance import Standing, Utterance
+from nora.errors import DiskFull
+from nora.language.text import is_unfinished, plain, words, yes_or_no
+
+RECEIPT_SECONDS = 0.5
+SECOND_HEARING_AFTER_SECONDS = 0.1  # Lets in the faint end of the last word.
+NAME_ALONE = 0.8
+SHORT_WORDS = 6
+MOST_ALTERNATIVES = 3
+
+Verdict = Literal["answered", "complete", "unknown"]
+
+
+class Understanding:
+    def __init__(
+        self,
+        conversation: Conversation,
+        transcriber: Transcriber,
+        attention: Attention,
+        reflexes: Reflexes,
+    ) -> None:
+        self._talk, self._transcriber = conversation, transcriber
+        self._attention, self._reflexes = attention, reflexes
+        self.is_local: Callable[[], bool] = lambda: True
+        self.on_withdrawal: Callable[[], object] = lambda: None
+        self.understood = False
+
+    async def patience(self, utterance: Utterance, spend: Callable[[float], None] | None) -> float:
+        """Fills in the utterance's request, and returns the silence that should end the turn."""
+        heard = await self._transcriber.transcribe(utterance.audio, self._expected, spend)
+        utterance.stages["recognised"] = time.monotonic()
+        request = self._attention.request_in(heard.text, utterance, self._is_familiar)
+        if utterance.is_answered and words(utterance.request or "").startswith(
+            words(request or "")
+        ):
+            return turns.COMPLETE  # Only a cough came after it.
+        await self.withdraw(utterance)
+        utterance.request, utterance.doubted, self.understood = request, False, False
+        if request == "":
+            del utterance.frames[: -LEAD_IN_FRAMES // 4]  # What follows is quicker to hear alone.
+            return NAME_ALONE
+        if request is None and not self._deserves_second_hearing(utterance, heard):
+            return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD
+        utterance.speaker = await self._reflexes.introductions.identify(utterance.audio)
+        dangling = request is not None and is_unfinished(request.rstrip(",.…- "))
+        verdict = "unknown" if request is None else await self._judge(utterance, request, dangling)
+        text = heard.text
+        if verdict == "unknown" and not dangling and self.is_local():
+            verdict, text = await self._hear_again(utterance, heard)
+        if verdict == "complete" and utterance.offer:
+            utterance.doubted = not await self._transcriber.is_surely_on_or_off(heard, text)
+        self.understood = verdict != "unknown"
+        if dangling or (not self.understood and is_unfinished(heard.text)):
+            return turns.UNFINISHED
+        return turns.COMPLETE if self.understood or not self.is_local() else turns.UNCLEAR
+
+    async def withdraw(self, utterance: Utterance) -> None:
+        """Take back what an earlier lull of this turn began."""
+        if offer := utterance.offer:
+            await self._talk.until(lambda: offer.goals is not None, RECEIPT_SECONDS)
+            utterance.offer = None
+            if not offer.deferred:
+                self._talk.retract(offer)
+                self.on_withdrawal()
+
+    @property
+    def _expected(self) -> list[str]:
+        return self._talk.question.choices if self._talk.question else []
+
+    def _is_familiar(self, text: str) -> bool:
+        asked = self._talk.question is not None and yes_or_no(text) is not None
+        return asked or self._is_for_the_voice(text) or self._transcriber.lexicon.is_familiar(text)
+
+    def _is_for_the_voice(self, text: str) -> bool:
+        return self._reflexes.find(text, typed=False) is not None
+
+    def _deserves_second_hearing(self, utterance: Utterance, heard: Heard) -> bool:
+        expectant = utterance.standing in (Standing.FOLLOWING, Standing.SUMMONED)
+        short = len(heard.text.split()) <= SHORT_WORDS and not addressing.is_backchannel(heard.text)
+        return expectant and short and not utterance.over_speech
+
+    async def _judge(self, utterance: Utterance, request: str, dangling: bool) -> Verdict:
+        if self._is_for_the_voice(request) or STOP.fullmatch(plain(request)):
+            return "complete"
+        if dangling or not self.is_local() or self._reflexes.may_hold_pin(request):
+            return "unknown"
+        try:
+            utterance.offer = offer = self._talk.submit(utterance.intent(request, tentative=True))
+        except DiskFull:
+            return "unknown"
+        if not await self._talk.until(lambda: offer.goals is not None, RECEIPT_SECONDS):
+            return "unknown"
+        utterance.stages["decided"] = time.monotonic()
+        return offer.deferred or "answered"
+
+    async def _hear_again(self, utterance: Utterance, heard: Heard) -> tuple[Verdict, str]:
+        if self._reflexes.may_hold_pin(heard.text):
+            return "unknown", heard.text
+        await asyncio.sleep(SECOND_HEARING_AFTER_SECONDS)
+        others = await self._transcriber.alternatives(utterance.audio, heard, self._expected)
+        for text in others[:MOST_ALTERNATIVES]:
+            request = addressing.after_name(text) or text
+            if utterance.is_answered or self._transcriber.lexicon.strangers(
+                request, self._expected
+            ):
+                continue
+            await self.withdraw(utterance)
+            if (verdict := await self._judge(utterance, request, False)) != "unknown":
+                utterance.request = request
+                return verdict, text
+        return "unknown", heard.text

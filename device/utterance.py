@@ -1,0 +1,56 @@
+"""What one person is saying, while they say it."""
+
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+import numpy as np
+
+from device.audio.samples import Samples
+from device.conversation import Exchange
+from device.hearing.speakers import Speaker
+from nora.messages import MAX_UTTERANCE_CHARACTERS, Intent
+
+
+class Standing(Enum):
+    """Why speech without the wake word may be for Nora."""
+
+    OVERHEARD = auto()  # It is not.
+    RINGING = auto()  # Only if it silences the alarm.
+    FOLLOWING = auto()  # Nora has just spoken: if it is about things that Nora deals in.
+    SUMMONED = auto()  # The name came just before, or Nora has asked something.
+
+
+@dataclass
+class Utterance:
+    standing: Standing
+    frames: list[Samples]
+    began: float
+    over_speech: bool = False  # It began while Nora was speaking.
+    suspected: bool = False  # A glance caught something like the name.
+    unglanced: int = 0  # Frames.
+    glances: int = 0
+    cost: float = 0  # CPU seconds spent before it was known to be for Nora.
+    named: bool = False
+    request: str | None = None  # None: not for Nora. Empty: the name alone.
+    offer: Exchange | None = None  # The latest tentative intent.
+    speaker: Speaker = field(default_factory=Speaker)
+    doubted: bool = False  # "On" could as well have been "off".
+    stages: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def audio(self) -> Samples:
+        return np.concatenate(self.frames)
+
+    @property
+    def is_attended(self) -> bool:
+        return self.standing is not Standing.OVERHEARD or self.suspected or self.named
+
+    @property
+    def is_answered(self) -> bool:
+        return self.offer is not None and self.offer.goals is not None and not self.offer.deferred
+
+    def intent(self, request: str, tentative: bool = False) -> Intent:
+        text, (name, confidence) = request[:MAX_UTTERANCE_CHARACTERS], self.speaker
+        return Intent(
+            text=text, via="voice", tentative=tentative, speaker=name, confidence=confidence
+        )

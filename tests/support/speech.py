@@ -1,0 +1,98 @@
+"""People speaking, for `nora run --mic`, and what came out of `--speaker`."""
+
+import json
+from functools import cache
+
+import numpy as np
+import soundfile
+from piper import PiperConfig, PiperVoice, SynthesisConfig
+
+from device.audio.samples import HEARING_RATE as RATE
+from device.audio.samples import resampled
+from device.hearing.recogniser import Recogniser
+from nora import models
+from nora.inference import open_session
+
+JOHN, CORI, LJ = "en_US-john-medium", "en_GB-cori-high", "en_US-ljspeech-medium"
+VOICED, HISS = 0.02, 0.001
+
+
+@cache
+def _voice(name):
+    folder = models.require(name)
+    config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_text()))
+    return PiperVoice(session=open_session(folder / "voice.onnx"), config=config)
+
+
+@cache
+def spoken(text, voice=JOHN, pace=1.0):
+    """At half volume, the same every time, from its first voiced sample to just after its last."""
+    steady = SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=pace, volume=0.5)
+    chunks = list(_voice(voice).synthesize(text, steady))
+    whole = np.concatenate([chunk.audio_float_array for chunk in chunks])
+    samples = resampled(whole, chunks[0].sample_rate, RATE)
+    loud = np.flatnonzero(np.abs(samples) > VOICED)
+    return samples[max(0, loud[0] - 160) : loud[-1] + 480]
+
+
+class Scene:
+    """A recording to be: `Scene().say("Nora, what time is it?").wait(3)`."""
+
+    def __init__(self, lead_in=0.6):
+        self._parts, self.spans = [], []  # Each thing said: its first and last voiced moment.
+        self.wait(lead_in)
+
+    @property
+    def seconds(self):
+        return sum(map(len, self._parts)) / RATE
+
+    def say(self, what, voice=JOHN):
+        """Text, or samples."""
+        samples = spoken(what, voice) if isinstance(what, str) else what
+        loud = np.flatnonzero(np.abs(samples) > VOICED) / RATE + self.seconds
+        self.spans.append((loud[0], loud[-1]))
+        self._parts.append(samples)
+        return self
+
+    def wait(self, seconds):
+        self._parts.append(np.zeros(max(0, round(seconds * RATE)), np.float32))
+        return self
+
+    def samples(self):
+        whole = np.concatenate(self._parts)
+        return whole + np.random.default_rng(0).normal(0, HISS, len(whole)).astype(np.float32)
+
+    def save(self, path):
+        soundfile.write(path, self.samples(), RATE)
+        return path
+
+
+def play(nora, scene, during=lambda: None):
+    """Run an Appliance on the scene until it exits. Returns what the loudspeaker played."""
+    mic, speaker = nora.home.with_suffix(".mic.wav"), nora.home.with_suffix(".speaker.wav")
+    nora.start("--mic", scene.save(mic), "--speaker", speaker)
+    during()
+    assert nora.process.wait(scene.seconds + 90) == 0, nora.log
+    assert "Traceback" not in nora.log, nora.log
+    nora.kill()
+    return soundfile.read(speaker, dtype="float32")[0]
+
+
+def sounds(samples, gap=0.7):
+    """The first and last voiced moment of each stretch of sound."""
+    loud = np.flatnonzero(np.abs(samples) > VOICED)
+    stretches = np.split(loud, np.flatnonzero(np.diff(loud) > gap * RATE) + 1)
+    return [(part[0] / RATE, part[-1] / RATE) for part in stretches if len(part)]
+
+
+@cache
+def _recogniser():
+    return Recogniser(models.RECOGNISER)
+
+
+def transcript(samples, prompt="Nora says."):
+    """What a listener would hear in the loudspeaker's sound."""
+    listener = _recogniser()
+    parts = (samples[int(a * RATE) : int(b * RATE) + 1600] for a, b in sounds(samples))
+    readings = (listener.read(listener.encode(np.pad(part, 1600)), prompt) for part in parts)
+    return " ".join(reading[0].text for reading in readings if reading)
