@@ -22,6 +22,7 @@ LOG = f"({FILE}|{{logfile}})"
 LAST_LINES = "[the] (last|latest|final) [{number}] (line[s]|entry|entries) (of|in|from)"
 FILES = "((list|show me|what are) [the] files|(what|which|how many) files are [there])"
 ON = "[on {machine}]"
+_LIKE_A_FILE = re.compile(r"((\.| dot )[a-z]\w{0,4}| log)$")  # Without the word "file".
 _WRITTEN = re.compile(r"[~\w.-]*/[\w./-]+|[\w.-]+\.[A-Za-z]\w{0,4}\b")
 
 skill = Skill(
@@ -58,9 +59,11 @@ def _begin(
 
 @skill.hears(
     f"({READ}|<give>) {LAST_LINES} {LOG} {ON}",
-    f"({READ}|<give>) [the] (end|tail) of {FILE} {ON}",
+    f"({READ}|<give>) [the] (end|tail) of {LOG} {ON}",
 )
 def read_end(request: Request, beliefs: Beliefs) -> Decision | None:
+    if not (request.get("file") or _LIKE_A_FILE.search(request["logfile"])):
+        return None
     name = _name(request.get("file") or request["logfile"], request)
     several = re.search(r"(?i)\b(lines|entries|end|tail)\b", request.intent.text)
     lines = max(1, int(float(request.get("number", 3 if several else 1))))
@@ -76,8 +79,7 @@ def read(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(f"(read [(me|out)]|what is in) {{filename}} {ON}", f"what does {{filename}} {ON} say")
 def read_by_name(request: Request, beliefs: Beliefs) -> Decision | None:
-    """Without the word "file", only an extension shows that one is meant."""
-    if not re.search(r"(\.| dot )[a-z]\w{0,4}$", request["filename"]):
+    if not _LIKE_A_FILE.search(request["filename"]):
         return None
     name = _name(request["filename"], request)
     return _begin(request, beliefs, f"Read the file {name}", "read_file", file=name)

@@ -15,14 +15,18 @@ from supervisor.skill import Request, Skill, could_not
 SHELL = "shell"
 DISKS_ALOUD = 4
 HERE = "((this|the) (machine|device|pi|raspberry pi|speaker|system)|here|you)"
+# Free text, where the sentence could be about anything: "how hot is the sun".
+WHO = f"({{computer}}|{HERE})"
 DISK = "(disk|disks|disc|drive[s]|hard (disk|drive)[s]|sd card|storage|file system)"
 SPACE = "((disk|disc|drive|storage) (space|room)|space|storage|disk)"
 MEMORY = "(memory|ram)"
 CPU = "(cpu|processor)"
 LOAD = f"([(system|{CPU})] load [average]|{CPU} [usage])"
 IS_THERE = "(is [there]|do (i|we|you) have|have (i|we|you) got)"
-LEFT = "(left|free|available|remaining|used|in use)"
-_ABOUT_A_MACHINE = re.compile(r"(how|what|is|check)\b.*\b(dis[kc]s?|memory|ram|cpu|uptime)\b")
+LEFT = "(left|free|available|remaining|[being] used|in use)"
+_ABOUT_A_MACHINE = re.compile(
+    r"(how|what|is|check)\b.*\b(dis[kc]s?|memory|ram|cpu|uptime|full|space)\b"
+)
 _ELSEWHERE = re.compile(r"\b(on|of|in|does|has) (the|my|our) (?!dis[kc]|drive|sd |pi\b)|'s\b")
 
 skill = Skill(offer=lambda _: "tell you how full my disk is", names={"machine": ""})
@@ -69,19 +73,24 @@ def _amount_of(thing: str) -> list[str]:
         *anywhere(
             f"how much {free} {thing} [{IS_THERE}] [{LEFT}]",
             f"how much {thing} (are (we|you)|am i) using",
-            f"(<give>|check [on]|how is) [(<the>|your)] {free} {thing} [(usage|use|{LEFT})]",
+            f"(<give>|check [on]|how is) (<the>|your) {free} {thing} [(usage|use|looking|{LEFT})]",
+            f"(<give> ({thing} usage|free {thing})|check {free} {thing} [usage])",
             f"(are (we|you)|am i|is it) (running (low on|out of|short of)|low on|out of) {thing}",
             f"(is there|do (we|you|i) have) (enough|any|much) {free} {thing} [{LEFT}]",
             f"{free} {thing} (usage|{LEFT})",
         ),
-        f"how much {free} {thing} (does|has|is) ({{machine}}|{HERE}) (have|got|using) [{LEFT}]",
-        f"is ({{machine}}|{HERE}) (running (low on|out of|short of)|low on|out of) {thing}",
-        f"(<give>|check) {{machine}} {thing} [usage]",
+        f"how much {free} {thing} (does|has|is) {WHO} (have|got|using) [{LEFT}]",
+        f"is {WHO} (running (low on|out of|short of)|low on|out of) {thing}",
+        f"(<give>|check) {{computer}} {thing} [usage]",
     ]
 
 
 def _measure(what: str, request: Request, beliefs: Beliefs) -> Decision | None:
     machine = machine_of(request)
+    if heard := request.get("computer"):
+        if len(found := beliefs.grammar.names("machine").find(heard).values) != 1:
+            return None
+        machine = found[0]
     here_by_guess = request.match.guessed and machine == SHELL
     if here_by_guess and _ELSEWHERE.search(plain(request.intent.text)):
         return None
@@ -96,13 +105,13 @@ def _measure(what: str, request: Request, beliefs: Beliefs) -> Decision | None:
         f"(how full (is|are)|check) (<the>|your) {DISK}",
         f"(<tell>|check) how full (<the>|your) {DISK} [(is|are)]",
         f"(is|are) (<the>|your) {DISK} [(nearly|almost|getting)] (full|filling up)",
-        f"how much ({SPACE}|room) [is [there]] [{LEFT}] on (<the>|your) {DISK}",
+        f"(how much|<give> the) [free] ({SPACE}|room) [is [there]] [{LEFT}] on (<the>|your) {DISK}",
         "(disk|disc) space",
     ),
-    f"how full (is|are) {{machine}} [{DISK}]",
-    f"(<tell>|check) how full (<the> {DISK} on {{machine}}|{{machine}} [{DISK}]) is",
-    f"is {{machine}} [{DISK}] [(nearly|almost|getting)] (full|filling up)",
-    f"how much room [is [there]] [{LEFT}] on {{machine}}",
+    f"how full (is|are) {{computer}} [{DISK}]",
+    f"(<tell>|check) how full (<the> {DISK} on {{machine}}|{{computer}} [{DISK}]) is",
+    f"is {{computer}} [{DISK}] [(nearly|almost|getting)] (full|filling up)",
+    f"how much room [is [there]] [{LEFT}] on {{computer}}",
     like=["how much disk space is left", "how much disk space is left on the {machine}"],
 )
 def disk(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -119,8 +128,8 @@ def memory(request: Request, beliefs: Beliefs) -> Decision | None:
         f"(<give>|check|how (is|high is)) (<the>|your) {LOAD}",
         f"how (busy|loaded) is (<the>|your) {CPU}",
     ),
-    f"how (busy|loaded) is ({{machine}}|{HERE})",
-    f"is ({{machine}}|{HERE}) (overloaded|under [heavy] load)",
+    f"how (busy|loaded) is {WHO}",
+    f"is {WHO} (overloaded|under [heavy] load)",
 )
 def load(request: Request, beliefs: Beliefs) -> Decision | None:
     return _measure("load", request, beliefs)
@@ -131,7 +140,7 @@ def load(request: Request, beliefs: Beliefs) -> Decision | None:
         f"(<give>|check) (<the>|your) {CPU} (temperature|temp)",
         f"how (hot|warm) is (<the>|your) {CPU}",
     ),
-    f"how hot is ({{machine}}|{HERE}) [running]",
+    f"how hot is {WHO} [running]",
 )
 def temperature(request: Request, beliefs: Beliefs) -> Decision | None:
     return _measure("processor temperature", request, beliefs)
@@ -139,8 +148,8 @@ def temperature(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     *anywhere("[(<give>|check)] [(<the>|your)] (uptime|up time)"),
-    f"how long (has|have) ({{machine}}|{HERE}) been (up|running) [for]",
-    f"when (did|was) ({{machine}}|{HERE}) [last] (boot[ed]|reboot[ed]|restart[ed])",
+    f"how long (has|have) {WHO} been (up|running) [for]",
+    f"when (did|was) {WHO} [last] (boot[ed]|reboot[ed]|restart[ed])",
 )
 def uptime(request: Request, beliefs: Beliefs) -> Decision | None:
     return _measure("uptime", request, beliefs)

@@ -158,7 +158,7 @@ def list_made(_: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"(show [me]|describe|explain|tell me about|what is [in]) {CHECK}",
+    f"(show [me]|describe|explain|tell me about|what is [in] <the>) {CHECK}",
     f"what does {CHECK} (do|check|test|look at)",
     f"how does {CHECK} work",
 )

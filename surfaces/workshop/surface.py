@@ -178,6 +178,9 @@ class WorkshopSurface(Surface):
         earlier = self._made.get(made.name)
         if made.name in self._built_in:
             raise CallFailed(f"{made.name} is one of the workshop's own names", "invalid")
+        twins = {made.name.removesuffix("_check"), f"{made.name}_check"} - {made.name}
+        if twin := next(filter(None, map(self._made.get, twins)), None):
+            raise CallFailed(f"That would be mistaken for the {twin.title}", "invalid")
         if earlier is None and len(self._made) >= MOST_MADE:
             raise CallFailed(f"There are already {MOST_MADE}: remove one first", "refused")
         if earlier and earlier.hosts is None and call.call.authority:

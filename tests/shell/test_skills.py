@@ -104,6 +104,15 @@ def test_nothing_is_called_for_another_machine_or_another_request(desk, said):
     assert not desk.calls
 
 
+@pytest.mark.parametrize(
+    "said",
+    ["how hot is the sun", "is the moon full", "what is RAM", "what is the last line of Hamlet"],
+)
+def test_general_questions_are_left_for_the_model(desk, said):
+    reply = desk.say(said)
+    assert not desk.calls and "machine" not in reply and "file" not in reply
+
+
 def test_a_machine_that_is_away_is_said_to_be(tmp_path):
     desk = furnish(tmp_path)
     desk.step()

@@ -69,7 +69,7 @@ def test_the_name_can_come_afterwards(desk):
     [
         ("reboot the box and call that the box check", "only make a check of something"),
         ("check port 80 on the toaster and call it the toast check", "host called toaster"),
-        ("check port 99999 on the NAS and call it the web check", "ports go from 1 to 65535"),
+        ("check port 99999 on the NAS and call it the web check", "go from 1 to 65535"),
         ("call that the web check", "Which check is that?"),
         ("run the weather check", "check called weather"),
         ("remove the dashbord check", "Shall I remove the dashboard check?"),

@@ -156,6 +156,13 @@ def test_code_that_oversteps_is_ended_and_not_kept(nora, client, port, body, cau
     eventually(lambda: not nora.part("surfaces").children())
 
 
+@pytest.mark.parametrize("name", ["list", "door", "door check check", "+/#"])
+def test_a_name_that_would_be_mistaken_is_refused(client, name):
+    client.call("workshop.define_check", name="door check", probe="shell.usage")
+    with pytest.raises(CallFailed, match=r"own names|mistaken for the door check|needs a letter"):
+        client.call("workshop.define_check", name=name, probe="shell.usage")
+
+
 def test_code_can_handle_a_call_that_fails(client):
     code = """
         def run():
