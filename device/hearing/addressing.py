@@ -13,7 +13,8 @@ _CALLED_MIDWAY = re.compile(rf"(?i)\b(?:(?:hey|ok|okay)\W+{_NAME}\b\W*|{_NAME},\
 _CALLED_LAST = re.compile(rf"(?i)(?:,|\b(?=thanks|thank you))(.{{0,10}}?)\s*{_NAME}\W*$")
 _SPOKEN_OF = re.compile(
     r"(?i)(was|has|had|and|said|says|told|asked|went|came|got|gets|likes|loves|wants"
-    r"|thinks|knows|does not|did not|is (not|a|an|in|at|so|very|here|\w+ing)|will (be|not)|would (be|not|like))\b"
+    r"|thinks|knows|does not|did not|is (not|a|an|in|at|so|very|here|\w+ing)"
+    r"|will (be|not)|would (be|not|like))\b"
 )
 # What a hasty glance makes of the name.
 _LIKE_THE_NAME = re.compile(
