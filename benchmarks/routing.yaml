@@ -291,3 +291,63 @@
     go back to the cameras: resume cameras
     resume everything: resume cameras network
     what's the time: new
+
+- talk: [keep an eye on the router, check the cameras]
+  held_out:
+    Um, Nora, could you stop that for me?: stop cameras
+    no no no, cancel: stop cameras
+    I've changed my mind about the camera check: stop cameras
+    let's leave the cameras for now, pause it: pause cameras
+    wait, pause: pause cameras
+    how many cameras have you done so far: report
+    is that going to take long: report
+    still checking?: report
+    you can skip the garden, it's unplugged: amend cameras
+    oh and the NAS too: amend cameras
+    I'm no longer interested in the router: stop router
+    you can stop watching the router now, thanks: stop router
+    stop by the shop on your way home: new
+    cancel the seven o'clock alarm: new
+    carry the two: new
+    end of story: new
+    what's a good name for a cat: new
+    drop the temperature by two degrees: new
+
+- talk: [Work out how much we spent on heating last year, watch the printer, scan the network]
+  held_out:
+    forget about the heating costs: stop heating
+    stop working out the heating: stop heating
+    for the heating, count gas only: amend heating
+    how are you getting on with the heating figures: report
+    is the scan nearly finished: report
+    ditch the scan: stop network
+    give the scan a rest for a bit: pause network
+    turn the heating down: new
+    is the heating on: new
+    stop printing: new
+    which jobs have you got on: report
+    cancel all of your jobs: stop heating printer network
+
+- talk: [watch the NAS, [Reply to the landlord, "Should I mention the boiler?"]]
+  held_out:
+    yes please: answer landlord
+    no, leave that out: answer landlord
+    sure: answer landlord
+    you'd better, it's still leaking: answer landlord
+    only if it's still broken: answer landlord
+    is the boiler on: new
+    hmm, let me think: new
+    cancel the reply: stop landlord
+    set a timer for ten minutes: new
+    stop the NAS watch: stop NAS
+
+- talk: [scan the network, [Label the backup, "What should I call it?"], is the router up]
+  held_out:
+    call it holiday photos: answer backup
+    name it January: answer backup
+    who's at the door: new
+    it's raining again: new
+    that's odd: new
+    stop scanning the network: stop network
+    what did you ask me: report
+    hold the scan: pause network

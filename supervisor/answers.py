@@ -8,12 +8,22 @@ from nora.language.text import is_request, plain, words, yes_or_no
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, say, steer
 from supervisor.meaning import Meaning, content_words
+from supervisor.reference import ORDINALS
 
-ORDINALS = ("first", "second", "third", "fourth", "fifth")
 RELATED, RELATED_FRAGMENT = 0.35, 0.15
 FRAGMENT_WORDS = 5
-_FOR_THE_ASKER = re.compile(r"(tell (him|her|them)|say|the answer is|answer|use|call it|name it) ")
-_CLAUSE = re.compile(r"\b(is|are|was|were|has|have|had|will|i|we|you|he|she|they|it)\b")
+_FOR_THE_ASKER = re.compile(
+    r"(tell (him|her|them)|say|the answer is|answer|use|call it|name it|make it) "
+)
+_CLAUSE = re.compile(
+    r"\b(is|are|was|were|has|have|had|will|i|we|you|he|she|they|it)\b"
+    r"|^(the|my|our) \w+ \w+(s|ed) (a|an|the|to|some|\w+ing)\b"
+)
+_CHOOSING = re.compile(
+    r"^((i|we) (would |will |think |guess )*(like|want|prefer|meant?|say|take|have)?"
+    r"|go (with|for)|use|make it|do|try|take|pick|choose|say|maybe|probably|it is| |the\b)+(?<= )"
+    r"|( one)?( (is|would be|sounds) (fine|good|best|ok|great|nice)| will do| i think| then)?$"
+)
 _NOD = re.compile(r"(ok|right|all right|cool|great|good|fine|nice|lovely|i see|got it|wow)")
 _WITHDRAWAL = re.compile(r"(never mind|leave it|do not bother)")
 _YES_OR_NO = re.compile(
@@ -32,10 +42,12 @@ def choice(text: str, choices: list[str]) -> str | None:
         return "yes" if agreed else "no" if "no" in choices else None
     if "yes" in choices:
         return None
-    said = re.sub(r"^(i meant? |use |make it )?(the )?| one$", "", plain(text))
+    said = _CHOOSING.sub("", plain(text))
     if said == "last" or said in ORDINALS[: len(choices)]:
         return choices[-1 if said == "last" else ORDINALS.index(said)]
-    found = Names({option: option for option in choices}).find(said).values
+    options = Names({option: option for option in choices})
+    whole = options.find(plain(text))
+    found = whole.values if whole.exact else options.find(said).values
     if not found and not is_request(text) and (meant := content_words(said)):
         found = [option for option in choices if meant <= content_words(option)]
     return found[0] if len(found) == 1 else None
@@ -87,7 +99,7 @@ def free_form(text: str, beliefs: Beliefs, meaning: Meaning) -> Decision | None:
     """A statement or a fragment that fits a question. A request is never an answer."""
     asked = [(g, q) for g, q in _open(beliefs) if q.kind == "open" and not q.choices]
     said = plain(text)
-    directed = bool(_FOR_THE_ASKER.match(said) or re.match(r"(yes|yeah|no|nope) ", words(text)))
+    directed = bool(_FOR_THE_ASKER.match(said))
     aside = _SMALL_TALK.match(said) or _NOD.fullmatch(said)
     if not asked or aside or (is_request(text) and not directed):
         return None

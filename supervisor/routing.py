@@ -169,8 +169,11 @@ class Router:
 
     def _handle_guess(self, intent: Intent, match: Match) -> Reading | None:
         """A guess may answer or look, but asks before it changes anything."""
-        if not self._beliefs.grammar.phrases[match.intent].changes:
-            return self._handle(intent, match)
+        reading = self._handle(intent, match)
+        if reading is None or not self._beliefs.grammar.phrases[match.intent].changes:
+            return reading
+        if not reading.decision.goals:
+            return None
         example = self._beliefs.skills.examples[match.intent][0].format(**match.slots)
         return Reading(clarify(f"Do you mean: {lower_first(example)}?", {"yes": match}))
 

@@ -1,52 +1,26 @@
-"""Which goal the person means, and what to say about steering it."""
+"""Steering one goal, and what to say about it."""
 
 import re
 from collections import Counter
 
 from nora.goals import HELD, RUNNING, Goal, Status, load_goal
-from nora.language.names import Names
 from nora.language.phrasing import listing, lower_first, sentence
-from nora.language.text import plain, words
+from nora.language.text import is_question, is_request, plain, words
 from nora.messages import Verb
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, say, steer
 from supervisor.meaning import content_words
 from supervisor.questions import MODEL
 
-_GENERIC = content_words(
-    "job task work goal request thing stuff doing running current business all both every"
-)
-_JOBS = content_words("job task work goal request check scan search watch")
 AMENDABLE = 5  # The latest goals of each kind, so that many goals do not slow every reply.
 LATELY = 12  # Goals.
 _AMENDING = re.compile(
-    r"(also|and also|actually|instead|only|skip|leave out|ignore|make (it|that|sure)|but|do not"
-    r"|no need to|include|mention)\b|.* (too|as well|instead)$"
+    r"(also|and also|actually|instead|only|skip|leave out|ignore|make (it|that|them|sure)|but"
+    r"|do not|no need to|include|mention|without|not|it (should|must|needs|has to))\b"
+    r"|.* (too|as well|instead)$"
 )
+_CONTINUING = re.compile(r"(and|with|for|no|preferably|ideally|nothing|something|just)\b")
 DONE: dict[Verb, str] = {"pause": "Paused", "resume": "Resumed", "stop": "Stopped"}
-
-
-def named(description: str, goals: list[Goal]) -> list[Goal]:
-    """The goals whose titles hold every word of the description, or one that sounds like it."""
-    wanted = content_words(description) - _GENERIC
-    if not wanted:
-        return []
-    titles = {goal.id: content_words(goal.title) for goal in goals}
-    vocabulary = Names({word: word for title in titles.values() for word in title})
-    heard = [set(vocabulary.find(word).values) for word in wanted - {"check"} or wanted]
-    fitting = [goal for goal in goals if all(word & titles[goal.id] for word in heard)]
-    # "The camera check" is "Check the cameras" sooner than "Check the garden camera".
-    exact = [goal for goal in fitting if titles[goal.id] - {"check"} == wanted - {"check"}]
-    return exact or fitting
-
-
-def is_vague(description: str) -> bool:
-    return not content_words(description) - _GENERIC
-
-
-def is_work(description: str) -> bool:
-    """Whether it speaks of a job at all: "the camera check" does, "the music" does not."""
-    return bool(content_words(description) & _JOBS)
 
 
 def in_focus(beliefs: Beliefs) -> Goal | None:
@@ -142,10 +116,17 @@ def amendment(text: str, beliefs: Beliefs) -> Decision | None:
 
 def amendment_for_model(text: str, beliefs: Beliefs, by_name: bool = False) -> Decision | None:
     """An afterthought goes to the model's goal that it mentions, or to the one just spoken of."""
-    goals = [goal for goal in beliefs.work if goal.pursuit == MODEL]
-    if not goals or not (_AMENDING.match(plain(text)) or _AMENDING.match(words(text))):
+    goals = [goal for goal in beliefs.work if goal.pursuit == MODEL and not goal.read_only]
+    if not goals or (is_question(text) and not _AMENDING.match(plain(text))):
         return None
-    mentioned = [goal for goal in goals if content_words(goal.title) & content_words(text)]
-    focused = [goal for goal in goals if goal.id == beliefs.focus.goal and not by_name]
-    meant = mentioned if len(mentioned) == 1 else focused
-    return _amend(meant[0], text, beliefs) if meant else None
+    said, focus = words(text), beliefs.focus
+    amending = _AMENDING.match(plain(text)) or _AMENDING.match(said)
+    # "The letter" is the one being written; "a letter" is another.
+    mentions = content_words(text if amending else " ".join(re.findall(r"\bthe (\w+)", said)))
+    mentioned = [goal for goal in goals if content_words(goal.title) & mentions]
+    if len(mentioned) == 1:
+        return _amend(mentioned[0], text, beliefs)
+    continuing = focus.goal_at >= focus.at and _CONTINUING.match(said) and not is_request(text)
+    if (amending or continuing) and not by_name and (goal := in_focus(beliefs)) and goal in goals:
+        return _amend(goal, text, beliefs)
+    return None

@@ -2,7 +2,9 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
+
+MOST_STEPS = 8
 
 
 class Strict(BaseModel):
@@ -18,7 +20,7 @@ class CreateOp(Strict):
     op: Literal["create"]
     title: str
     done_when: str
-    environment: list[Variable]
+    environment: list[Variable] = Field(max_length=MOST_STEPS)
     may_call: list[str]
 
 
@@ -52,9 +54,9 @@ class Utterance(Strict):
 
 
 class Proposal(Strict):
-    goals: list[CreateOp | AdoptOp | CompleteOp | FailOp | AnswerOp]
-    tools: list[ToolCall]
-    say: list[Utterance]
+    goals: list[CreateOp | AdoptOp | CompleteOp | FailOp | AnswerOp] = Field(max_length=MOST_STEPS)
+    tools: list[ToolCall] = Field(max_length=MOST_STEPS)
+    say: list[Utterance] = Field(max_length=2)
     wait: bool
 
 

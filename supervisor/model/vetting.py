@@ -22,7 +22,6 @@ from supervisor.model.proposal import (
 )
 from supervisor.questions import MODEL
 
-MOST_STEPS = 8
 LONGEST_LINE = 600
 
 _CLAIMS_CHANGE = re.compile(
@@ -44,8 +43,6 @@ _HARMLESS = ("display.", DEFINE)  # They change nothing but Nora.
 def vet(proposal: Proposal, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Decision:
     """Raises ModelFault, with a reason that the model is shown on its next try."""
     ops = proposal.goals
-    if len(proposal.tools) + len(ops) > MOST_STEPS:
-        raise ModelFault(f"took more than {MOST_STEPS} steps at once")
     told = " ".join(line.text for line in proposal.say if line.kind == "inform")[:LONGEST_LINE]
     decision = Decision(tools=[_tool(call, goal, allowed, beliefs) for call in proposal.tools])
     for op in ops:
@@ -152,6 +149,6 @@ def _sub_goal(op: CreateOp) -> Create:
         title=op.title[:120],
         done_when=op.done_when[:LONGEST_LINE],
         pursuit=MODEL,
-        environment={v.name[:80]: v.value[:LONGEST_LINE] for v in op.environment[:MOST_STEPS]},
+        environment={v.name[:80]: v.value[:LONGEST_LINE] for v in op.environment},
         may_call=op.may_call or ["*"],
     )

@@ -17,4 +17,4 @@ def errand(goal: Goal, beliefs: Beliefs) -> Decision:
     result = goal.results[-1]
     if result.error is not None:
         return fail(could_not(goal, result.error))
-    return finish(findings=result.value)
+    return finish("Sent.", result.value)  # Only its surface knows whether it took effect.

@@ -8,7 +8,7 @@ from nora.goals import Goal, Status, load_goal
 from nora.language.grammar import Match
 from nora.language.phrasing import count, listing
 from nora.messages import Verb
-from supervisor import steering
+from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, clarify, otherwise, qualified, say, steer
 from supervisor.skill import Request, Skill
@@ -24,12 +24,20 @@ NOTHING: dict[Verb, str] = {
 }
 IT = "(it|that|this|that one|this one|what you are doing|doing (that|it|this))"
 ALL = "(everything|it all|all [of] (it|them|that)|all [of] [(the|your|my)] (work|jobs|tasks|goals))"
-STOP = "(stop|cancel|abort|abandon|drop|scrap|quit|end|halt|kill|call off|give up [on])"
-DROP = "(forget [about]|never mind [about]|do not bother [with]|no need (for|to)|enough (of|with))"
-PAUSE = "(pause|suspend|freeze|hold off [(on|with)]|take a break [from])"
+STOP = (
+    "(stop|cancel|abort|abandon|drop|scrap|quit|end|halt|kill|terminate|cease|ditch|scratch"
+    "|call off|give up [on])"
+)
+DROP = (
+    "(forget [about]|never mind [about]|[you] do not (bother [with]|worry about|(need|have) to)"
+    "|[there is] no need (for|to)|[that is] enough [(of|with)]|get rid of|no more)"
+)
+AWHILE = "[(for (a|one) (bit|moment|minute|while|second|sec|little while)|until later)]"
+ANY_MORE = "[(any more|anymore|any longer|after all)]"
+PAUSE = "(pause|suspend|freeze|hold off [(on|with)]|park|shelve|take a break [from])"
 RESUME = (
-    "(resume|unpause|continue [with]|(carry on|go on|keep going|press on|proceed) [(with|on)]"
-    "|(get|go) back to)"
+    "(resume|unpause|continue [with]|(carry on|go on|keep going|press on|get on|go ahead|proceed)"
+    " [(with|on)]|(get|go) back to)"
 )
 GOING = "(going|coming [(along|on)]|getting (on|along)|progressing)"
 DONE = "(done|finished|complete[d]|ready|over) [yet]"
@@ -59,7 +67,9 @@ def overview(_: Request, beliefs: Beliefs) -> Decision:
     "what are you (stuck on|waiting (for|on))",
     "why (did you stop|are you stuck|is (it|that) stuck)",
     "(do you|did you) (need|have) (anything from|any questions for|a question for) me",
-    "what (was (the|your) question|did you (ask|want to know|want to ask) [me])",
+    "what (was (the|your) question|were you asking [me]) [again]",
+    "what did you (ask|want to (know|ask)) [me] [again]",
+    "what do you need [from me]",
 )
 def stuck(_: Request, beliefs: Beliefs) -> Decision:
     held = [goal for goal in beliefs.work if goal.status in NEEDS_THE_PERSON]
@@ -73,6 +83,9 @@ def stuck(_: Request, beliefs: Beliefs) -> Decision:
     "how (far [along] (are you|is (it|that)|have you got[ten])|much (longer|is left [to do]))",
     "[(any|<give> (a|an|the|your))] (progress|news|status|update) [(report|update|yet|so far)]",
     "what is taking so long",
+    "(have you (found|got)|did you (find|get)) (one|it|anything|any) [yet]",
+    "(any luck|where are (you|we) [(at|up to)]) [yet]",
+    like=["how is it going", "have you finished yet", "how much longer will it take"],
 )
 def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     if goal := steering.in_focus(beliefs):
@@ -88,7 +101,10 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     f"how (is|are) [you] {{work}} {GOING}",
     f"how (is it|are (you|things)) ({GOING}|doing) (with|on) {{work}}",
     f"(is|are|has|have|did) {{work}} [(nearly|almost)] ({DONE}|finish [yet])",
-    f"(are|have) you [(nearly|almost)] {DONE} [with] {{work}}",
+    f"((are|have) you [(nearly|almost)] {DONE}|did you finish) [with] {{work}} [yet]",
+    "how far has {work} got[ten]",
+    "how (long|much longer) (will {work} (take|be)|is {work} going to take)",
+    "(<give> [the] (status|state) (of|on)|what (happened to|became of)|any luck [with]) {work}",
     "(is|are) [you] {work} still (going|running|in progress|paused)",
     "are you still [(working on|doing)] {work}",
     "how (far [along] (are you|have you got[ten]) (with|on)|far along is|much longer for) {work}",
@@ -96,10 +112,10 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     "(what is (happening|going on)|where are (you|we) [at]) (with|on) {work}",
 )
 def progress(request: Request, beliefs: Beliefs) -> Decision | None:
-    goals = steering.named(request["work"], beliefs.work)
+    goals = reference.named(request["work"], beliefs.work)
     if len(goals) == 1:
         return _giving_way(steering.apply(goals[0], "progress", "", beliefs), request["work"])
-    if goals or steering.is_vague(request["work"]):
+    if goals or reference.is_vague(request["work"]):
         return _giving_way(_report(goals or beliefs.work))
     return _how_it_ended(request["work"], beliefs)
 
@@ -120,7 +136,11 @@ def resume_all(_: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    f"{STOP} {IT}", "(cancel|abort|give up)", "call (it|that) off", "scratch that", changes=True
+    f"({STOP}|do not (worry about|bother with)) {IT} {ANY_MORE}",
+    f"i (do not|no longer) (need|want) {IT} {ANY_MORE}",
+    "(cancel|abort|give up|call (it|that) off|i [have] changed my mind)",
+    like=["cancel that job", "i do not want you to do that any more"],
+    changes=True,
 )
 def stop_that(_: Request, beliefs: Beliefs) -> Decision:
     return _steer_unnamed("stop", beliefs)
@@ -145,13 +165,20 @@ def never_mind(request: Request, beliefs: Beliefs) -> Decision:
     return otherwise("Okay.")
 
 
-@skill.hears(f"{PAUSE} [{IT}]", "(hold (it|that)|put (it|that) on hold)", changes=True)
+@skill.hears(
+    f"{PAUSE} [{IT}] {AWHILE}",
+    f"(hold (it|that)|put (it|that) on (hold|pause)) {AWHILE}",
+    f"stop [{IT}] {AWHILE[1:-1]}",
+    like=["pause that job for now"],
+    changes=True,
+)
 def pause_that(_: Request, beliefs: Beliefs) -> Decision:
     return _steer_unnamed("pause", beliefs)
 
 
 @skill.hears(
-    f"{RESUME} [{IT}]",
+    f"{RESUME} [{IT}] [(again|then)]",
+    "start [(it|that)] [up] again",
     "(pick (it|that) [back] up [again]|(pick up|carry on|continue) [from] where you left off)",
     changes=True,
 )
@@ -177,9 +204,9 @@ def try_again(_: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.hears(
-    f"({STOP}|{DROP}) {{work}}",
+    f"({STOP}|{DROP}) {{work}} {ANY_MORE}",
     "call {work} off",
-    "i (do not|no longer) (need|want) {work} [(any more|anymore|after all)]",
+    f"i (do not|no longer) (need|want|care about) [(you to|to)] {{work}} {ANY_MORE}",
     changes=True,
 )
 def stop(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -187,8 +214,9 @@ def stop(request: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.hears(
-    f"({PAUSE}|hold) {{work}} [for a (bit|moment|minute|while|second|sec)]",
-    "put {work} on (hold|pause)",
+    f"({PAUSE}|hold|wait with) {{work}} {AWHILE}",
+    f"stop {{work}} {AWHILE[1:-1]}",
+    f"put {{work}} on (hold|pause) {AWHILE}",
     changes=True,
 )
 def pause(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -205,6 +233,13 @@ def resume(request: Request, beliefs: Beliefs) -> Decision | None:
     return _steer_named("resume", request["work"], beliefs)
 
 
+@skill.hears("(restart|finish [off]) {work}", changes=True)
+def restart(request: Request, beliefs: Beliefs) -> Decision | None:
+    """Only of a job that is held: "restart the router" is not about watching the router."""
+    held = reference.named(request["work"], steering.candidates("resume", beliefs))
+    return resume(request, beliefs) if held and reference.is_work(request["work"]) else None
+
+
 @skill.hears(changes=True)
 def chosen(request: Request, beliefs: Beliefs) -> Decision:
     return steering.by_id(request["goal"], request["verb"], "", beliefs)
@@ -219,22 +254,27 @@ def all_offered(_: Request, beliefs: Beliefs) -> Decision | None:
 
 
 def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | None:
-    if steering.is_vague(description):
-        return _steer_unnamed(verb, beliefs) if steering.is_work(description) else None
-    goals = steering.named(description, beliefs.work)
-    fitting = [goal for goal in goals if goal in steering.candidates(verb, beliefs)] or goals
-    if len(fitting) > 1 and not description.startswith(("all ", "both ", "every ")):
-        return _giving_way(_which(verb, fitting), description)
+    possible = steering.candidates(verb, beliefs)
+    if each := reference.several(description, possible):
+        return _giving_way(_steer_all(verb, each, beliefs), description)
+    goals = reference.named(description, beliefs.work)
+    fitting = [goal for goal in goals if goal in possible] or goals
+    if len(fitting) == 1:
+        return _giving_way(steering.apply(fitting[0], verb, "", beliefs), description)
     if fitting:
-        return _giving_way(_steer_all(verb, fitting, beliefs), description)
+        return _giving_way(_which(verb, fitting), description)
+    if reference.is_vague(description) and reference.is_work(description) and possible:
+        # "Stop the job" is about the one in hand; "stop scanning" may be about none of them.
+        sure = reference.is_any_job(description)
+        return _steer_unnamed(verb, beliefs) if sure else _giving_way(_which(verb, possible))
     return _how_it_ended(description, beliefs)
 
 
 def _how_it_ended(description: str, beliefs: Beliefs) -> Decision | None:
-    jobs = [goal for goal in steering.lately_ended(beliefs) if steering.is_work(goal.title)]
-    if ended := steering.named(description, jobs):
+    jobs = [goal for goal in steering.lately_ended(beliefs) if reference.is_work(goal.title)]
+    if ended := reference.named(description, jobs):
         return otherwise(steering.progress(ended[-1]))
-    return otherwise("I'm not working on that.") if steering.is_work(description) else None
+    return otherwise("I'm not working on that.") if reference.is_work(description) else None
 
 
 def _steer_unnamed(verb: Verb, beliefs: Beliefs) -> Decision:
@@ -288,4 +328,4 @@ def _report(goals: list[Goal]) -> Decision:
 
 def _giving_way(decision: Decision, description: str = "") -> Decision:
     """ "Stop the garage door" may be about the door, even while a goal is watching it."""
-    return decision.model_copy(update={"last_resort": not steering.is_work(description)})
+    return decision.model_copy(update={"last_resort": not reference.is_work(description)})

@@ -25,7 +25,7 @@ def llama_server():
     """Yields the `[model]` table that points Nora at it."""
     port = free_port()
     options = ["--host", "127.0.0.1", "--port", port, "--ctx-size", 8192, "--parallel", 1]
-    command = [tool("llama-server"), "--model", converted(), "--seed", 1, "--threads", 2, *options]
+    command = [tool("llama-server"), "--model", converted(), "--seed", 1, "--threads", 1, *options]
     quiet = dict.fromkeys(("stdout", "stderr"), subprocess.DEVNULL)
     with subprocess.Popen(list(map(str, command)), **quiet) as server:
         try:
@@ -94,5 +94,7 @@ def _add_tokenizer(writer, source):
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre("smollm")
     writer.add_token_list(tokens)
-    writer.add_token_types([gguf.TokenType["CONTROL" if t in special else "NORMAL"] for t in tokens])
+    writer.add_token_types(
+        [gguf.TokenType["CONTROL" if t in special else "NORMAL"] for t in tokens]
+    )
     gguf.SpecialVocab(source, load_merges=True).add_to_gguf(writer)
