@@ -9,6 +9,7 @@ from nora.errors import BadInput
 
 BOARDS = "world/display/boards/"
 CURRENT = "world/display/current"  # The id of the board that was last shown or changed.
+SCREENS = "world/display/screens"  # How many pages are open.
 PAGE = "world/display/page"  # {"url": …}, or {"fault": …} if it could not be served.
 
 MAX_WIDGETS = 24
@@ -53,6 +54,7 @@ class Widget(_Strict):
     source: Source | None = None  # A key; or, ending in "/", a row for each key under it.
     field: Label = ""  # A dotted path into the key's value.
     data: Any = None  # Fixed values, in place of a source.
+    observed: float | None = None  # When fixed values or text were true.
     column: Label = ""  # What a number or a chart shows.
     unit: Label = ""
     columns: Annotated[list[Label], Field(max_length=MAX_COLUMNS)] = []  # Empty: the first few.

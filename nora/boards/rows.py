@@ -27,7 +27,7 @@ class Reading(NamedTuple):
 
 def read(cell: Cell, widget: Widget) -> Reading:
     if widget.source is None:
-        value, at = widget.data, None
+        value, at = widget.data, widget.observed
     elif widget.source.endswith("/"):
         items = cell.items(widget.source)
         named = [named_row(item.key.removeprefix(widget.source), item.value) for item in items]

@@ -17,10 +17,9 @@ from nora.language.phrasing import listing, sentence
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, otherwise, qualified
-from supervisor.meaning import content_words
 from supervisor.skill import Request, Skill
 from supervisor.skills import boards
-from supervisor.skills.board_words import ROW_WORDS, column_called, condition_for
+from supervisor.skills.board_words import ROW_WORDS, column_called, condition_for, stems
 
 _HEARD_AS = {"read": "red", "gray": "grey", "amber": "orange", "violet": "purple", "blew": "blue"}
 _COLOURS = "|".join([*get_args(Colour), *_HEARD_AS])
@@ -61,7 +60,7 @@ class Target:
     def condition(self, description: str) -> Condition | None:
         # "Make the desk lamp red" is for the lamp, even while a board lists it.
         about_rows = bool(re.search(ROW_WORDS, description))
-        collection = content_words(f"{self.board.title} {self.widget.source}".replace("/", " "))
+        collection = stems(f"{self.board.title} {self.widget.source}".replace("/", " "))
         found = condition_for(description, self.rows, collection, about_rows or self.certain)
         state = found and found.value in ("online", "offline")
         return found if about_rows or state or self.certain else None

@@ -4,6 +4,7 @@ An answer leaves the keys that it read in the focus, and a goal leaves the keys 
 wrote. Words are matched against the keys' own paths, and then against their rows.
 """
 
+import re
 from typing import Any, NamedTuple
 
 from nora.boards.model import MAX_WIDGET_BYTES, Condition, Rule, Widget
@@ -12,13 +13,13 @@ from nora.boards.sources import Source, sources
 from nora.goals import Goal, load_goal
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.meaning import content_words
-from supervisor.skills.board_words import condition_for, without_article
+from supervisor.decision import Decision
+from supervisor.skills.board_words import condition_for, stems, without_article
 
 OBSERVATIONS_SEARCHED = 100
 MOST_TILE_COLUMNS = 2
-_PADDING = content_words("all every status state result current live latest overview")
-_PICTURES = content_words("picture snapshot image photo view feed")
+_PADDING = stems("all every status state result current live latest overview")
+_PICTURES = stems("picture snapshot image photo view feed")
 
 
 class Subject(NamedTuple):
@@ -41,7 +42,7 @@ def just_spoken_of(beliefs: Beliefs) -> Subject | None:
 
 
 def described(description: str, beliefs: Beliefs) -> Subject | None:
-    wanted = content_words(description.replace("house", "home")) - _PADDING
+    wanted = stems(description.replace("house", "home")) - _PADDING
     if not wanted:
         return None
     if subject := _picture(description, beliefs, asked=bool(wanted & _PICTURES)):
@@ -58,21 +59,19 @@ def described(description: str, beliefs: Beliefs) -> Subject | None:
     return None
 
 
-def asked_about(description: str, beliefs: Beliefs) -> Subject | None:
-    """What Nora would look at if it were a question: "what is playing", "my timers"."""
-    for question in (description, f"what are {description}", f"list {description}"):
+def asked_about(description: str, beliefs: Beliefs) -> tuple[Subject, Decision] | None:
+    """What Nora would look at, and say, if it were a question: "what is playing", "my timers"."""
+    for opening in ("", "what are ", "what is on ", "list "):
         beliefs.consulted.clear()
-        decision = beliefs.understand(question)
+        answer = beliefs.understand(opening + description)
         keys = list(beliefs.consulted)
-        if not decision.say or decision.goals:
+        if not answer.say or answer.goals or answer.last_resort:
             continue
         # A list that is still empty has no key yet, but was looked for under its name.
-        named = (
-            key for key in keys if content_words(key.rpartition("/")[2]) & content_words(question)
-        )
-        empty = next((_bound(Source(key, [], 0)) for key in named), None)
-        if subject := empty or _from_keys(keys, beliefs):
-            return subject._replace(title=_capital(without_article(description)))
+        named = (key for key in keys if stems(key.rpartition("/")[2]) & stems(description))
+        subject = next((_bound(Source(key, [], 0)) for key in named), _from_keys(keys, beliefs))
+        if subject:
+            return subject._replace(title=_capital(without_article(description))), answer
     return None
 
 
@@ -102,7 +101,7 @@ def _called(source: Source, beliefs: Beliefs) -> frozenset[str]:
     """The words of its key, and the kinds of name that its surface offers, if it is their list."""
     _, surface, rest = source.key.split("/", 2)
     offered = beliefs.cell.get(f"world/{surface}/names", {}) if _is_principal(source) else {}
-    return content_words(" ".join([surface, rest.replace("/", " "), *offered]))
+    return stems(" ".join([surface, rest.replace("/", " "), *offered]))
 
 
 def _from_keys(keys: list[str], beliefs: Beliefs) -> Subject | None:
@@ -137,22 +136,27 @@ def _from_goal(goal: Goal, calls: list[dict[str, Any]], beliefs: Beliefs) -> Sub
         if fitting := named or checked or written:
             return _bound(max(fitting, key=_worth))._replace(unchecked="")
     values = [goal.findings, *(call.get("value") for call in reversed(calls))]
-    title = goal.title[:200]
+    title = _capital(re.sub(r"^\w+ (the|my) ", "", goal.title))  # "Check the disk" is "Disk".
+    seen_at = beliefs.cell.changed_at(f"goals/{goal.id}")
     for value in values:
         if isinstance(value, list | dict) and value and len(str(value)) < MAX_WIDGET_BYTES // 2:
-            return Subject(title, _widget(as_rows(value), bool(picture_in(value)), data=value))
-    return Subject(title, Widget(kind="text", text=goal.outcome)) if goal.outcome else None
+            fixed = {"data": value, "observed": seen_at, "title": goal.outcome[:200]}
+            return Subject(title, _widget(as_rows(value), bool(picture_in(value)), **fixed))
+    if not goal.outcome:
+        return None
+    return Subject(title, Widget(kind="text", text=goal.outcome, observed=seen_at))
 
 
 def _last_line(beliefs: Beliefs) -> Subject | None:
-    remarks = (entry.value for entry in reversed(beliefs.cell.tail("conversation", 4)))
-    text = next((remark["text"] for remark in remarks if remark["who"] == "nora"), None)
-    return Subject("Note", Widget(kind="text", text=text)) if text else None
+    for entry in reversed(beliefs.cell.tail("conversation", 4)):
+        if entry.value["who"] == "nora":
+            return Subject("Note", Widget(kind="text", text=entry.value["text"], observed=entry.at))
+    return None
 
 
 def _picture(description: str, beliefs: Beliefs, asked: bool) -> Subject | None:
     """A named thing, from the `snapshot` effector that takes that kind of name."""
-    said = [word for word in plain(description).split() if content_words(word) - _PICTURES]
+    said = [word for word in plain(description).split() if stems(word) - _PICTURES]
     for spec in (s for s in beliefs.effectors.values() if s.name.endswith(".snapshot")):
         for kind in spec.parameters.get("required", [])[:1]:
             name = " ".join(word for word in said if word not in ("from", kind))

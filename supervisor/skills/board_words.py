@@ -35,16 +35,21 @@ _STATES = ("online", "offline")
 _TROUBLED = re.compile(r"bad|broken|failed|failing|unhealthy|problems?|trouble|not (working|ok)")
 
 
+def stems(text: str) -> frozenset[str]:
+    """ "To do" is a list's name, though neither word means anything alone."""
+    return content_words(re.sub(r"(?i)\bto[- ]do\b", "todo", text))
+
+
 def without_article(text: str) -> str:
     return re.sub(r"^((all|of|the|my|our|a|an) )+", "", text)
 
 
 def board_called(name: str, boards: Iterable[Board]) -> Board | None:
     """The latest board with that very title, or else with those words in its title."""
-    wanted = content_words(name)
+    wanted = stems(name)
     latest_first = list(boards)[::-1] if wanted else []
-    exact = (board for board in latest_first if wanted == content_words(board.title))
-    partial = (board for board in latest_first if wanted <= content_words(board.title))
+    exact = (board for board in latest_first if wanted == stems(board.title))
+    partial = (board for board in latest_first if wanted <= stems(board.title))
     return next(exact, None) or next(partial, None)
 
 
@@ -99,15 +104,13 @@ def condition_for(
 
 def _essence(description: str, collection: Collection[str]) -> str:
     kept = _FILLER.sub("", description).split()
-    return " ".join(word for word in kept if not content_words(word) & set(collection))
+    return " ".join(word for word in kept if not stems(word) & set(collection))
 
 
 def _value_called(said: str, values: dict[str, str], loosely: bool) -> str | None:
-    wanted = content_words(said)
+    wanted = stems(said)
     for value in values:
-        if len(value) <= 200 and (
-            said == words(value) if not wanted else wanted == content_words(value)
-        ):
+        if len(value) <= 200 and (said == words(value) if not wanted else wanted == stems(value)):
             return value if said else None
     found = Names(values).find(said).values if loosely else []
     return found[0] if len(found) == 1 else None

@@ -4,7 +4,7 @@ import re
 from typing import Any
 from urllib.parse import urlsplit
 
-from nora.boards.model import BOARDS, CURRENT, PAGE, Board, Change, Widget
+from nora.boards.model import BOARDS, CURRENT, PAGE, SCREENS, Board, Change, Widget
 from nora.goals import Goal
 from nora.language.phrasing import listing, lower_first, sentence
 from nora.settings.model import ModelSettings
@@ -108,8 +108,14 @@ def put_named(request: Request, beliefs: Beliefs) -> Decision | None:
 @skill.hears("(show [me]|display|bring up|pull up|let me see) {subject}", changes=True)
 def show_named(request: Request, beliefs: Beliefs) -> Decision | None:
     """With no word of a screen, only for what is plainly something to look at."""
-    subject = beliefs.has("display") and board_subjects.described(request["subject"], beliefs)
-    return _put(subject, beliefs) if subject else None
+    description = request["subject"]
+    if not (beliefs.has("display") and (subject := board_subjects.described(description, beliefs))):
+        return None
+    if not beliefs.cell.get(SCREENS) and (
+        asked := board_subjects.asked_about(description, beliefs)
+    ):
+        return asked[1]  # Nobody could see it, so it is told instead.
+    return _put(subject, beliefs)
 
 
 @skill.hears(
@@ -205,8 +211,10 @@ def where(_: Request, beliefs: Beliefs) -> Decision:
 
 
 def _subject(description: str, beliefs: Beliefs) -> Subject | None:
-    found = board_subjects.described(description, beliefs)
-    return found or board_subjects.asked_about(description, beliefs)
+    if found := board_subjects.described(description, beliefs):
+        return found
+    asked = board_subjects.asked_about(description, beliefs)
+    return asked[0] if asked else None
 
 
 def _put(subject: Subject, beliefs: Beliefs) -> Decision:

@@ -12,10 +12,10 @@ from pydantic_core import to_json
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
 
-from nora.boards.model import CURRENT, Board
+from nora.boards.model import CURRENT, SCREENS, Board
 from nora.bus.wire import Call
 from nora.cell import Cell
-from nora.errors import CallFailed
+from nora.errors import CallFailed, DiskFull
 from nora.redaction import redact_values
 from surfaces.display.gate import Gate
 from surfaces.display.pictures import Connect, Pictures
@@ -116,6 +116,13 @@ class Screens:
             screen.due = views[key]
             screen.wake.set()
         self.pictures.follow(boards[key] for key in views if key)
+        self.count()
+
+    def count(self) -> None:
+        """For the skills, which tell aloud what no screen would show."""
+        if self._cell.get(SCREENS, 0) != len(self._screens):
+            with suppress(DiskFull), self._cell.transaction(synced=False):
+                self._cell.put(SCREENS, len(self._screens))
 
     async def _feed(self, screen: Screen) -> None:
         """Only the parts that differ. A slow screen skips views, and holds up no other."""

@@ -50,6 +50,7 @@ class DisplaySurface(Surface):
 
     async def start(self) -> None:
         lan, port, screens = self._chosen.lan, self._chosen.port, self._screens
+        screens.count()
         try:
             self._server = await open_site(
                 "0.0.0.0" if lan else LOOPBACK,

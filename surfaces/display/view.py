@@ -167,6 +167,8 @@ def _text(value: Any) -> str:
             return ""
         case bool():
             return "yes" if value else "no"
+        case int() if abs(value) >= 1_000_000:
+            return f"{value:,}"
         case float():
             return f"{value:.2f}".rstrip("0").rstrip(".") if abs(value) >= 1 else f"{value:.2g}"
         case list():

@@ -142,8 +142,26 @@ def test_asking_twice_makes_one_board(board):
 def test_a_list_is_found_by_its_name(room, words):
     room.believe("lists/list/to-do", ["tax"])
     room.believe("lists/list/shopping", ["milk", "eggs"])
+    room.believe("display/screens", 1)
     room.tell(words)
     assert room.names() == ["milk", "eggs"]
+    room.tell(words.replace("shopping", "to do"))
+    assert room.names() == ["tax"]
+
+
+def test_with_no_screen_open_a_list_is_read_aloud(room):
+    room.offer("lists.add", "changes")
+    room.believe("lists/list/shopping", ["milk", "eggs"])
+    assert "milk and eggs" in room.tell("show me the shopping list")
+    assert room.boards == []
+
+
+def test_a_list_that_is_still_empty_fills_later(room):
+    room.offer("lists.add", "changes")
+    room.believe("lists/list/shopping", ["milk"])
+    room.tell("put the to-do list on a board")
+    room.believe("lists/list/to-do", ["tax"])
+    assert room.names() == ["tax"]
 
 
 def test_a_board_can_hold_only_some_rows(room):

@@ -59,7 +59,7 @@ def test_it_follows_the_cell_and_the_talk_without_reloading(page, client, believ
     assert page.execute_script("return window.loadedOnce")
 
 
-@pytest.mark.parametrize(("size", "least_font"), [(PHONE, 16), (WALL, 30)])
+@pytest.mark.parametrize(("size", "least_font"), [(PHONE, 16), (WALL, 18)])
 def test_every_widget_fits_the_screen(page, client, size, least_font):
     picture = "data:image/gif;base64,R0lGODlhAQABAAAAACwAAAAAAQABAAACAkwBADs="
     widgets = [
@@ -83,10 +83,23 @@ def test_every_widget_fits_the_screen(page, client, size, least_font):
     too_wide += ".filter(node => node.scrollWidth > node.clientWidth).map(node => node.outerHTML)"
     assert page.execute_script(too_wide) == []
     assert page.execute_script("return document.documentElement.scrollHeight") == size[1]
-    assert float(style(page, "tbody td", "fontSize").removesuffix("px")) >= least_font
+    zoom, font = style(page, "#widgets", "zoom"), style(page, "tbody td", "fontSize")
+    assert float(zoom) * float(font.removesuffix("px")) >= least_font
     assert page.get_log("browser") == []
     loaded = page.execute_script("return performance.getEntriesByType('resource').map(r => r.name)")
     assert loaded and all(url.startswith(page.current_url) for url in loaded)
+
+
+def test_a_wall_shows_a_whole_board_as_large_as_it_fits(page, client):
+    last = "return document.querySelector('tbody tr:last-child').getBoundingClientRect()"
+    heights = []
+    for count in (6, 24):
+        rows = [{"name": f"camera {number}", "status": "online"} for number in range(count)]
+        client.call("display.put", title="Cameras", widgets=[{"kind": "table", "data": rows}])
+        eventually(lambda count=count: len(texts(page, "tbody tr")) == count)
+        assert page.execute_script(last)["bottom"] < WALL[1]
+        heights.append(page.execute_script(last)["height"])
+    assert heights[0] > 60 > heights[1]
 
 
 def test_names_and_payloads_stay_text(page, client, believe):

@@ -5,6 +5,8 @@ import { drawWidgets } from "./widgets.js";
 
 const RETRY_MS = 1000;
 const SILENT_MS = 15000;
+const PHONE_WIDTH = 640;
+const ZOOMS = [1, 0.9, 0.8, 0.72, 0.65, 0.58];
 const STATES = { idle: "Ready", away: "Not connected: this may be out of date" };
 const STATUSES = { asking: "needs an answer", paused: "paused", suspended: "stuck" };
 
@@ -33,7 +35,25 @@ function drawTabs() {
     const ariaCurrent = String(id === view.board?.id);
     return el("button", { ariaCurrent, onclick: () => send("look", id) }, title);
   });
+  const drawn = JSON.stringify([view.tabs, view.board?.id]);
+  if (drawn === $("tabs").drawn) return; // A button that is replaced loses the tap on it.
+  $("tabs").drawn = drawn;
   $("tabs").replaceChildren(...(tabs.length > 1 ? tabs : []));
+  $("tabs").querySelector('[aria-current="true"]')?.scrollIntoView({ block: "nearest", inline: "nearest" });
+}
+
+// Nobody scrolls a wall, so there a board shrinks to fit, as far as it stays legible.
+function fit() {
+  const holder = $("widgets");
+  const shape = () => [innerWidth, innerHeight, holder.scrollHeight, holder.getElementsByTagName("*").length];
+  if (String(shape()) === holder.fitted) return;
+  const overflows = (node) => node.scrollHeight > node.clientHeight + 1 || node.scrollWidth > node.clientWidth + 1;
+  const fits = (zoom) => {
+    holder.style.zoom = zoom;
+    return ![$("board"), ...holder.querySelectorAll(".body")].some(overflows);
+  };
+  if (innerWidth <= PHONE_WIDTH || !ZOOMS.some(fits)) holder.style.zoom = 1;
+  holder.fitted = String(shape());
 }
 
 function goalCard({ id, title, status, progress }) {
@@ -67,6 +87,7 @@ const DRAW = {
     $("welcome").hidden = Boolean(board);
     drawWidgets($("widgets"), board?.widgets ?? [], send);
     drawTabs();
+    fit();
   },
   conversation(remarks) {
     const lines = remarks.map(({ who, text, cut_off }) =>
@@ -127,6 +148,9 @@ $("ask").onsubmit = (event) => {
   const words = $("words").value.trim();
   if (words && send("say", words)) $("words").value = "";
 };
+
+addEventListener("resize", fit);
+$("widgets").addEventListener("load", fit, true); // A picture has no height until then.
 
 receive(JSON.parse($("first-view").textContent));
 tick();
