@@ -28,11 +28,11 @@ Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$")]
 
 class Code(BaseModel):
     machine: Name
-    hosts: list[Annotated[str, Field(pattern=r"^[\w.:-]{1,253}$")]] = Field(
+    hosts: list[Annotated[str, Field(pattern=r"^[A-Za-z0-9_.:-]{1,253}$")]] = Field(
         min_length=1, max_length=9
     )
     port: int = Field(gt=0, lt=65536)
-    logins: dict[Name, Annotated[str, Field(pattern=r"^[\w-]{1,100}$")]] = Field(min_length=1)
+    logins: dict[Name, Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]] = Field(min_length=1)
     pin: str = ""  # Of the private broker's certificate.
     trusted: str = ""  # For an existing broker, its authority.
 

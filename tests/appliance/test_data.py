@@ -1,0 +1,126 @@
+import zipfile
+
+import pytest
+
+from nora.cell.retention import HEADROOM_BYTES
+from tests.support.appliance import Appliance, eventually
+from tests.support.disk import fill, small_disk
+
+QUIET = "[display]\nenabled = false\n"
+
+
+@pytest.fixture(scope="module")
+def nora(tmp_path_factory):
+    files = {"hosts.csv": "name,address\nkiln,127.0.0.1\n"}
+    with Appliance(tmp_path_factory.mktemp("data") / "home", QUIET, files) as running:
+        yield running.start()
+
+
+def stored(nora):
+    files = [path for path in nora.home.rglob("*") if path.is_file()]
+    return b"".join(path.read_bytes() for path in files) + nora.log.encode()
+
+
+def says(nora, text, wanted):
+    eventually(lambda: wanted in nora.command("say", "--wait", text, check=False).stdout, 60)
+
+
+def test_a_request_has_a_readable_timeline(nora):
+    nora.say("is the kiln up", wait=True)
+    nora.say("what time is it")
+    lines = nora.command("trace", "kiln").stdout.splitlines()
+    steps = [line.split()[2] for line in lines[1:]]
+    assert [s for s in steps if s != "decided"] == ["typed", "called", "result", "said"], lines
+    assert "network.ping" in lines[3] and "kiln is up" in lines[-1]
+    assert nora.command("trace", nora.goals()[-1]["id"]).stdout.splitlines() == lines
+    assert "what time is it" in nora.command("trace").stdout
+    assert "No request matches" in nora.command("trace", "zebra", check=False).stderr
+
+
+@pytest.mark.parametrize("by_voice", [True, False])
+def test_forget_today_leaves_the_words_in_no_file(nora, by_voice):
+    nora.say("remember that the spade is in the barn")
+    nora.say("sing of the pangolin")
+    nora.say("is 127.0.0.77 up", wait=True)
+    assert b"pangolin" in stored(nora) and b"127.0.0.77" in stored(nora)
+    if by_voice:
+        assert "forgotten today" in nora.say("Delete everything I said today.", wait=True)
+    else:
+        nora.command("forget", "today")
+    assert "barn" in nora.say("where is the spade")
+    assert b"pangolin" not in stored(nora) and b"127.0.0.77" not in stored(nora)
+
+
+def test_backup_and_restore_work_while_nora_runs(nora, tmp_path, appliance):
+    nora.say("remember that the ladder is in the attic")
+    nora.command("backup", backup := tmp_path / "nora.zip")
+    assert backup.stat().st_mode & 0o777 == 0o600
+    nora.say("remember that the torch is in the cellar")
+    (nora.home / "hosts.csv").write_text("name,address\n")
+    nora.command("restore", backup)
+    says(nora, "where is the ladder", "attic")
+    says(nora, "is the kiln up", "kiln is up")
+    assert "cellar" not in nora.say("where is the torch")
+    elsewhere = appliance()
+    elsewhere.command("restore", nora.home / "before-restore.zip")
+    assert "cellar" in str(elsewhere.dump()["keys"])
+
+
+def test_a_bad_backup_or_target_changes_nothing(nora, tmp_path):
+    nora.command("backup", good := tmp_path / "good.zip")
+    whole, before = good.read_bytes(), (nora.home / "cell.db").stat().st_ino
+    with zipfile.ZipFile(bad := tmp_path / "bad.zip", "w") as archive:
+        archive.writestr("cell.db", "not a cell")
+    for content in (bad.read_bytes(), whole[:-100], whole[:200] + b"????" + whole[204:]):
+        bad.write_bytes(content)
+        assert "bad.zip" in nora.command("restore", bad, check=False).stderr
+    assert (
+        "not an earlier backup" in nora.command("backup", nora.home / "cell.db", check=False).stderr
+    )
+    assert (nora.home / "cell.db").stat().st_ino == before
+
+
+def test_a_damaged_cell_is_kept_and_nora_says_so(nora):
+    nora.kill()
+    for companion in nora.home.glob("cell.db-*"):
+        companion.unlink()
+    (nora.home / "cell.db").write_bytes(b"garbled" * 999)
+    assert "is damaged" in nora.command("doctor", check=False).stdout
+    assert "is damaged" in nora.command("goals", check=False).stderr
+    nora.start()
+    eventually(lambda: "file was damaged" in " ".join(nora.conversation("nora")))
+    assert [path.read_bytes() for path in nora.home.glob("cell.damaged-*.db")] == [b"garbled" * 999]
+    assert "kiln is up" in nora.say("is the kiln up", wait=True)
+
+
+def test_on_a_full_disk_nora_says_so_and_works_on(tmp_path):
+    with small_disk(tmp_path / "home", 40) as home, Appliance(home, QUIET) as nora:
+        nora.start()
+        eventually(lambda: (home / "cell.db").stat().st_size > HEADROOM_BYTES)
+        filler = fill(home)
+        nora.say("remember that the ladder is in the attic")
+        eventually(lambda: "disk is full" in " ".join(nora.conversation("nora")))
+        nora.restart()
+        with nora.client() as client:
+            assert all("is up" in client.say("is 127.0.0.1 up", wait=True) for _ in range(30))
+        filler.unlink()
+        assert "attic" in nora.say("where is the ladder")
+
+
+@pytest.mark.parametrize(
+    ("text", "erases"),
+    [
+        ("Forget today.", True),
+        ("please erase today's conversation", True),
+        ("forget what we talked about today", True),
+        ("Wipe the history from today", True),
+        ("clear your history", True),
+        ("don't forget today", False),
+        ("delete the alarm for today", False),
+        ("what did I forget today", False),
+    ],
+)
+def test_only_a_clear_request_erases(desk, text, erases):
+    desk.offer("data.forget", "changes")
+    desk.say(text)
+    assert ("data.forget" in [call.effector for call in desk.calls]) == erases
