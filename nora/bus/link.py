@@ -14,14 +14,15 @@ from nora.bus.wire import MAX_PAYLOAD_BYTES
 from nora.errors import CallFailed, NoraError
 from nora.home import Home
 
-# paho imports dnspython if it can, for SRV records: 45 ms and 4 MiB in every process.
-_hidden = sys.modules.setdefault("dns", None) is None  # type: ignore[arg-type]
+# paho imports these if it can, for SRV records and proxies: 50 ms and 4 MiB in every process.
+_hidden = {"dns", "socks"} - set(sys.modules)
+sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5  # noqa: E402
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode  # noqa: E402
 from paho.mqtt.subscribeoptions import SubscribeOptions  # noqa: E402
 
-if _hidden:
-    del sys.modules["dns"]
+for _name in _hidden:
+    del sys.modules[_name]
 
 LOCAL_KEEPALIVE_SECONDS = 120
 REMOTE_KEEPALIVE_SECONDS = 6  # A machine that is cut off counts as gone within 10 s.

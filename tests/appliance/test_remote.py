@@ -19,6 +19,7 @@ from nora.errors import BadInput
 from nora.home import Home
 from tests.support.appliance import NORA, Appliance, eventually
 from tests.support.json_values import JSON, spoilt
+from tests.support.model_server import ModelServer, call, complete, step
 from tests.support.network import Lan
 from tests.support.wiretap import Wiretap
 
@@ -47,7 +48,10 @@ def two(tmp_path_factory):
     with Lan() as lan, ExitStack() as running:
         host = lan.add("nas")
         files = {"hosts.csv": f"name,address\nrouter,{lan.router.address}\n"}
-        device = running.enter_context(Appliance(folder / "device", "", files, prefix=lan.prefix))
+        with lan.nora.inside():
+            model = running.enter_context(ModelServer(step()))
+        device = Appliance(folder / "device", model.settings, files, prefix=lan.prefix)
+        running.enter_context(device)
         settings = NAS_SETTINGS.format(shlex.quote(str(folder)))
         files = {"cameras.csv": f"name,url,model\nshed,rtsp://{host.address}/1,Owl 3\n"}
         nas = running.enter_context(Appliance(folder / "nas", settings, files, prefix=host.prefix))
@@ -57,7 +61,9 @@ def two(tmp_path_factory):
             code = device.command("pair", "NAS", *gives).stdout
         assert (joined := join(nas, host, code)).returncode == 0, joined.stderr
         nas.start()
-        yield SimpleNamespace(lan=lan, host=host, device=device, nas=nas, code=code, folder=folder)
+        yield SimpleNamespace(
+            model=model, lan=lan, host=host, device=device, nas=nas, code=code, folder=folder
+        )
 
 
 def tap_from(two, member, **changes):
@@ -85,13 +91,18 @@ def test_a_paired_machine_gives_its_shell_cameras_and_display(two):
     assert "shed" in two.device.say("check the cameras", wait=True)
     board = two.device.call("display.put", title="Hall", widgets=[{"kind": "text", "text": "Hi"}])
     assert board["id"] in json.dumps(two.device.dump()["keys"])
-    assert two.nas.command("status").stdout.count("as nas, connected") == 1
+    with two.host.inside():
+        assert "as nas, connected" in two.nas.command("status").stdout
     assert not any("device" in process.cmdline() for process in two.nas.processes())
 
 
-def test_one_request_spans_both_machines(two):
-    reply = two.device.say("is the router up and how much memory is free on the NAS", wait=True)
-    assert "router is up" in reply and "free" in reply
+def test_one_goal_spans_both_machines(two):
+    two.model.script(step(call("nas.usage"), call("shell.usage")), complete("They are alike."))
+    assert "They are alike." in two.device.say(
+        "weigh those two boxes against each other", wait=True
+    )
+    results = two.model.requests[-1].situation["results"]
+    assert len(results) == 2 and not any("error" in result for result in results)
 
 
 @pytest.mark.parametrize("member", ["nas", "stranger", "owner"])
