@@ -46,9 +46,11 @@ class Folders:
         """Those with that name, or else with all its words; and whether all were looked at."""
         wanted = _words(re.sub(r"(?i)\bdot\b", " ", name))
         joined, same, similar = "".join(wanted), [], []
+        # Either kind of match has these letters in a row, and few names do.
+        likely = re.compile(r"[\W_]*".join(max(wanted, key=len, default=""))).search
         entries = self._walk()
         for path, called, is_folder in islice(entries, MOST_SEARCHED):
-            if is_folder == folder and wanted:
+            if is_folder == folder and wanted and likely(called.casefold()):
                 words = _words(called)
                 if joined in ("".join(words), "".join(_words(called.rpartition(".")[0]))):
                     same.append(path)

@@ -28,7 +28,7 @@ FILES = ("list_files", "find_files", "read_file")
 _INHERITED = ("PATH", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "SSH_AUTH_SOCK")
 _FOR_USER_SERVICES = ("XDG_RUNTIME_DIR", "DBUS_SESSION_BUS_ADDRESS")
 
-SessionName = Annotated[str, Field(pattern=r"^[\w -]{1,40}$")]
+SessionName = Annotated[str, Field(max_length=40, pattern=r"^[A-Za-z0-9_ -]+$")]
 FileName = Annotated[str, Field(max_length=1024, pattern=r"^[^\x00]*$")]
 Found = TypeVar("Found")
 log = logging.getLogger(__name__)

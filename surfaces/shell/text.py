@@ -28,7 +28,8 @@ def screen(data: bytes) -> str:
 
     grid = pyte.Screen(COLUMNS, ROWS)
     stream = pyte.ByteStream(grid)
-    for piece in re.split(rb"(?=\x1b)", data):
+    recent = b"\n".join(data.split(b"\n")[-10 * ROWS :])  # pyte is slow at scrolling.
+    for piece in re.split(rb"(?=\x1b)", recent):
         with suppress(TypeError, UnboundLocalError):  # pyte, on parameters it does not expect.
             stream.feed(piece)
     rows = ("".join(grid.buffer[y][x].data for x in range(COLUMNS)) for y in range(ROWS))

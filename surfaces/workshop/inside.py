@@ -5,7 +5,6 @@ It is a convenience for the code, and no defence: the other side trusts nothing 
 
 import json
 import sys
-import traceback
 from typing import Any
 
 CHANNEL = sys.stdout
@@ -39,6 +38,8 @@ def main() -> None:
         exec(compile(job["code"], "<code>", "exec"), scope)
         tell(value=scope["run"](**job["args"]))
     except BaseException as error:
+        import traceback  # Slow to import, and seldom needed.
+
         frames = traceback.extract_tb(error.__traceback__)
         places = [f" at line {frame.lineno}" for frame in frames if frame.filename == "<code>"]
         tell(error=f"{type(error).__name__}{''.join(places[-1:])}: {str(error)[:300]}")
