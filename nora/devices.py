@@ -1,0 +1,94 @@
+"""The one device model, shared by the home surface and the skill that speaks for it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+Kind = Literal[
+    "light", "switch", "fan", "cover", "thermostat", "lock", "alarm", "scene", "sensor", "person",
+    "group",
+]  # fmt: skip
+# By attribute: `state` is a word; `brightness`, `speed` and `position` are percentages; `colour`
+# is a name; then `kelvin`, a thermostat's `target` and `temperature`, and a sensor's `value`.
+Values = dict[str, Any]
+
+COLOURS = {
+    "red": (255, 0, 0),
+    "orange": (255, 128, 0),
+    "amber": (255, 176, 0),
+    "yellow": (255, 255, 0),
+    "lime": (128, 255, 0),
+    "green": (0, 255, 0),
+    "turquoise": (0, 255, 192),
+    "cyan": (0, 255, 255),
+    "blue": (0, 0, 255),
+    "purple": (128, 0, 255),
+    "violet": (176, 64, 255),
+    "magenta": (255, 0, 255),
+    "pink": (255, 96, 176),
+    "white": (255, 255, 255),
+}
+OPENINGS = frozenset({"door", "window", "opening", "garage", "gate"})
+LOW_BATTERY_PERCENT = 20
+_AT_REST = frozenset({"off", "idle", "finished", "done", "complete", "completed", "end", "stopped"})
+
+
+class Thing(BaseModel):
+    """One thing that can be named: a lamp, one relay of two, one reading of a sensor."""
+
+    id: str
+    name: str
+    kind: Kind
+    sort: str = ""  # Finer than the kind: blind, garage, temperature, motion.
+    device: str = ""  # The hardware that it is a part of.
+    room: str = ""
+    floor: str = ""
+    aliases: list[str] = []
+    states: list[str] = []  # Those that it can be put in.
+    can: list[str] = []  # The other attributes that can be set.
+    unit: str = ""
+    members: list[str] = []  # Of a group or a scene.
+    minor: bool = False  # A setting or a diagnostic: reached only by asking for it.
+    guarded: bool = False
+    allowed: bool = False  # Guarded, and the owner has allowed it.
+    source: str = ""
+
+    @property
+    def full_name(self) -> str:
+        said = self.room.casefold() in self.name.casefold()
+        return self.name if said else f"{self.room} {self.name}"
+
+
+class Condition(BaseModel):
+    """What a question or a watch asks of a thing."""
+
+    state: str = ""  # A state, or one of: offline, online, low (its battery), finished.
+    above: float | None = None
+    below: float | None = None
+
+    def holds(self, values: Values) -> bool | None:
+        """None if the values do not tell."""
+        if self.state in ("offline", "online"):
+            return None if "online" not in values else values["online"] == (self.state == "online")
+        state, level = values.get("state"), values.get("value", values.get("temperature"))
+        numeric = isinstance(level, int | float)
+        if self.state == "low" and numeric:
+            return bool(level <= LOW_BATTERY_PERCENT)
+        if not self.state:
+            return self._within(level) if numeric else None
+        if state is None and (numeric or (state := level) is None):
+            return None
+        match self.state:
+            case "on" | "low":
+                return str(state).lower() not in _AT_REST
+            case "off" | "finished":
+                return str(state).lower() in _AT_REST
+            case "open":
+                return state in ("open", "opening", "closing", "stopped")
+            case "unlocked":
+                return state != "locked"
+        return bool(state == self.state)
+
+    def _within(self, level: Any) -> bool:
+        high_enough = self.above is None or level > self.above
+        return bool(high_enough and (self.below is None or level < self.below))

@@ -1,0 +1,1 @@
+"""The home, over the household's MQTT broker."""

@@ -1,0 +1,210 @@
+"""Home Assistant's value templates. They come from strangers, so they cannot loop or grow.
+
+Jinja's sandbox keeps a template from Python. What bounds its time and memory is here: a short
+list of syntax, filters and methods, and a check on the size of everything that they make.
+"""
+
+import json
+import operator
+import re
+import time
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+from surfaces.home.entity import MALFORMED, Message, number
+
+MAX_TEMPLATE_CHARACTERS, MAX_NODES = 4_000, 400
+MAX_INPUT_BYTES, MAX_VALUE_CHARACTERS = 32_000, 8_000
+MAX_SECONDS = 0.05
+
+_SYNTAX = frozenset(
+    "Output TemplateData If Assign Name Const List Tuple Dict Pair Getattr Getitem Slice Filter"  # noqa: SIM905
+    " Test Call Keyword CondExpr Compare Operand Concat And Or Not Neg Pos Add Sub Mul Div FloorDiv"
+    " Mod Pow".split()
+)
+_JINJA_FILTERS = "abs capitalize count d default first last length list lower max min string title trim upper"
+_METHODS = frozenset({"get", "split", "lower", "upper", "strip", "startswith", "endswith", "title"})
+_ARITHMETIC = {"*": operator.mul, "**": lambda a, b: float(a) ** b, "%": operator.mod}
+
+Template = Callable[..., str]
+
+
+class TemplateFailed(ValueError):
+    pass
+
+
+def _bounded(value: Any) -> Any:
+    if isinstance(value, str | list | tuple | dict) and len(str(value)) > MAX_VALUE_CHARACTERS:
+        raise TemplateFailed("its template makes too much text")
+    return value
+
+
+def _grown(pieces: int, filler: Any) -> None:
+    if pieces * len(str(filler)) > MAX_VALUE_CHARACTERS:
+        raise TemplateFailed("its template makes too much text")
+
+
+def _replace(text: Any, old: Any, new: Any) -> str:
+    _grown(str(text).count(str(old)), new)
+    return str(text).replace(str(old), str(new))
+
+
+def _join(items: Any, separator: Any = "") -> str:
+    _grown(len(items), separator)
+    return str(separator).join(map(str, items))
+
+
+def _format(pattern: str, *values: Any) -> str:
+    if re.search(r"\d{3}|\*|%\(", pattern):
+        raise TemplateFailed("its template makes too much text")
+    return pattern % values
+
+
+def _or_default(convert: Callable[..., Any]) -> Callable[..., Any]:
+    """As in Home Assistant, a missing number is no reading unless a default is given."""
+
+    def conversion(value: Any, default: Any = None, **options: Any) -> Any:
+        try:
+            return convert(value, **options)
+        except Exception:
+            if default is None:
+                raise
+            return default
+
+    return conversion
+
+
+def _round(value: Any, precision: int = 0, *_: Any, **__: Any) -> float:
+    return round(number(value), min(int(precision), 9)) if precision else round(number(value))
+
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "float": _or_default(float),
+    "int": _or_default(lambda v, base=10: int(float(v)) if base == 10 else int(v[:20], base)),
+    "bool": lambda value, *_: str(value).lower() in ("1", "true", "on", "yes", "enable"),
+    "is_number": lambda value: bool(re.fullmatch(r"-?\d+(\.\d+)?", str(value))),
+    "iif": lambda test, yes=True, no=False: yes if test else no,
+}
+_FILTERS: dict[str, Callable[..., Any]] = _FUNCTIONS | {
+    "round": _round,
+    "multiply": lambda value, by: number(value) * number(by),
+    "replace": _replace,
+    "join": _join,
+    "format": _format,
+    "tojson": lambda value: json.dumps(value),
+    "to_json": lambda value: json.dumps(value),
+    "from_json": lambda text: json.loads(text),
+    "is_defined": lambda value: value,
+    "bounded": _bounded,
+}
+
+
+@cache
+def _environment() -> Any:
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    class Bounded(ImmutableSandboxedEnvironment):
+        intercepted_binops = frozenset(_ARITHMETIC)
+
+        def call_binop(self, context: Any, sign: str, left: Any, right: Any) -> Any:
+            if sign == "%" and isinstance(left, str):
+                return _format(left, *(right if isinstance(right, tuple) else [right]))
+            if not all(isinstance(n, int | float) and abs(n) < 1e30 for n in (left, right)):
+                raise ValueError("not a number")
+            return _ARITHMETIC[sign](left, right)
+
+        def getattr(self, owner: Any, name: str) -> Any:
+            if isinstance(owner, dict) and name in owner:
+                return owner[name]
+            if isinstance(owner, str) and name == "replace":
+                return lambda old, new: _replace(owner, old, new)
+            known = isinstance(owner, str | dict) and name in _METHODS
+            return super().getattr(owner, name) if known else self.undefined(name=name)
+
+        def getitem(self, owner: Any, key: Any) -> Any:
+            return self.getattr(owner, key) if isinstance(key, str) else super().getitem(owner, key)
+
+    environment = Bounded(optimized=False)
+    kept = {name: environment.filters[name] for name in _JINJA_FILTERS.split()}
+    environment.filters = kept | _FILTERS
+    environment.globals = _FUNCTIONS | {"max": max, "min": min}
+    del environment.tests["divisibleby"], environment.tests["odd"], environment.tests["even"]
+    return environment
+
+
+def _checked(source: str) -> Any:
+    from jinja2 import nodes, visitor
+
+    environment = _environment()
+    tree = environment.parse(source)
+    parts = list(tree.find_all(nodes.Node))
+    if len(parts) > MAX_NODES:
+        raise ValueError("its template is too long")
+    for part in parts:
+        if (syntax := type(part).__name__) not in _SYNTAX:
+            raise ValueError(f"its template uses {syntax.lower()}, which is not allowed")
+        if isinstance(part, nodes.Filter) and part.name not in environment.filters:
+            raise ValueError(f"its template uses the filter {part.name}, which Nora lacks")
+        if isinstance(part, nodes.Getattr) and part.attr.startswith("__"):
+            raise ValueError("its template reaches for Python's internals")
+        called = part.node if isinstance(part, nodes.Call) else None
+        if isinstance(called, nodes.Name) and called.name not in environment.globals:
+            raise ValueError(f"its template calls {called.name}, which Nora lacks")
+
+    class Bounding(visitor.NodeTransformer):
+        def generic_visit(self, node: Any, *_: Any, **__: Any) -> Any:
+            node = super().generic_visit(node)
+            grows = nodes.Filter, nodes.Call, nodes.Concat, nodes.Add, nodes.Mod, nodes.Dict, nodes.List
+            if isinstance(node, grows) or (isinstance(node, nodes.Tuple) and node.ctx == "load"):
+                return nodes.Filter(node, "bounded", [], [], None, None, lineno=node.lineno)
+            return node
+
+    return environment.from_string(Bounding().visit(tree).set_environment(environment))
+
+
+@lru_cache(maxsize=4_000)
+def template(source: str) -> Template:
+    """Raises ValueError with the reason if the template cannot be used."""
+    from jinja2 import TemplateError, UndefinedError
+
+    if len(source) > MAX_TEMPLATE_CHARACTERS:
+        raise ValueError("its template is too long")
+    try:
+        compiled, overruns = _checked(source), 0
+    except (TemplateError, SyntaxError, RecursionError, MemoryError) as error:
+        raise ValueError(f"its template is malformed: {error}") from None
+
+    def render(**variables: Any) -> str:
+        nonlocal overruns
+        if overruns >= 3:
+            raise TemplateFailed("its template takes too long")
+        start = time.thread_time()
+        try:
+            return str(_bounded(compiled.render(variables))).strip()
+        except TemplateFailed:
+            raise
+        except (UndefinedError, *MALFORMED):
+            return ""  # Devices share topics, so many messages lack what a template looks for.
+        except TemplateError as error:
+            raise TemplateFailed(f"its template failed: {error}") from None
+        finally:
+            overruns = overruns + 1 if time.thread_time() - start > MAX_SECONDS else 0
+
+    return render
+
+
+def extractor(source: str | None) -> Callable[[Message], str]:
+    """The text that a value template makes of a message."""
+    if not source:
+        return lambda message: message.text
+    render, wants_json = template(source), "value_json" in source
+
+    def extract(message: Message) -> str:
+        if len(message.payload) > MAX_INPUT_BYTES:
+            raise TemplateFailed(f"a report for its template was over {MAX_INPUT_BYTES:,} bytes")
+        if wants_json and message.json is None:
+            return ""
+        return render(value=message.text, value_json=message.json)
+
+    return extract
