@@ -49,6 +49,7 @@ class Thing(BaseModel):
     unit: str = ""
     members: list[str] = []  # Of a group or a scene.
     minor: bool = False  # A setting or a diagnostic: reached only by asking for it.
+    binary: bool = False  # A sensor with a `state`, not a `value`.
     guarded: bool = False
     allowed: bool = False  # Guarded, and the owner has allowed it.
     source: str = ""

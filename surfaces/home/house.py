@@ -58,8 +58,8 @@ class House:
         devices = [thing.model_dump(exclude_defaults=True) for thing in things]
         with surface.cell.transaction(synced=False):
             surface.describe("skipped", self.registry.skipped | self._faults)
-            if surface.belief("devices") != devices:
-                surface.believe("devices", devices)
+            if surface.belief("things") != devices:
+                surface.believe("things", devices)
                 surface.offer_names(**_names(things))
                 surface.report({"devices": len(devices)})
         self._rebuild_seconds = max(REBUILD_SECONDS, (time.thread_time() - start) / REBUILD_SHARE)
@@ -121,7 +121,7 @@ class House:
         if switches != self._switches or wait <= 0:
             self._summarised, self._switches = self._loop.time(), switches
             with self._surface.cell.transaction(synced=False):
-                self._surface.describe("summary", rows)
+                self._surface.describe("devices", rows)
         elif not hasattr(self, "_late") or self._late.when() <= self._loop.time():
             self._late: asyncio.TimerHandle = self._loop.call_later(wait, self._summarise_soon)
 

@@ -105,6 +105,8 @@ class Registry:
             claims: dict[str, list[Thing]] = {}
             for entity in (entity for made in adapter.entities.values() for entity in made):
                 thing = _tidied(entity.thing)
+                read = (reader.attribute for reader in entity.readers)
+                thing.binary = thing.kind == "sensor" and "state" in read
                 if twins := [twin for key in entity.identity for twin in claimed.get(key, ())]:
                     self._absorb(thing, twins)
                 elif not thing.name:

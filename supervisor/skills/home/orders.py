@@ -1,0 +1,245 @@
+"""A whole order: its clauses, what they leave out, their exceptions and their corrections."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from nora.devices import Thing, Values
+from supervisor.skills.home.targets import Ambiguous, NotUnderstood, Resolver, Unfit
+from supervisor.skills.home.vocabulary import singular
+from supervisor.skills.home.wishes import Wish, has_verb, read_wish
+
+MAX_CLAUSES = 8
+
+_JOINT = re.compile(
+    r"(?:^| )(?:and |but )?(except(?: for)?|apart from|other than|besides|excluding|not|(?:leave|leaving|keep)"
+    r"|but(?! (?:turn|switch|set|open|close|put|make|dim)\b))(?: |$)"
+    r"| (?:and then|and also|as well as|and(?! a half)|then|plus|but)(?: |$)"
+)
+_REPAIR = re.compile(
+    r"(?:(?: and)?(?: (?:no|wait|sorry|oops|i meant?|or rather|rather|scratch that|make that)\b"
+    r"|(?<! and) actually\b))+(?: and\b)? ?"
+)
+_WITHDRAWN = re.compile(r"(do not|never mind|forget it|cancel( that)?|leave (it|them)|stop)\b.*|")
+
+
+class Withdrawn(Exception):
+    """ "Turn on the lamp, no, don't"."""
+
+
+@dataclass
+class Clause:
+    wish: Wish
+    target: str
+    exceptions: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Order:
+    changes: dict[str, Values] = field(default_factory=dict)  # By thing.
+    left_alone: list[Thing] = field(default_factory=list)  # Guarded, and reached by "everything".
+    wish: Wish = field(default_factory=Wish)  # The last, for "and the fan too".
+
+
+class Incapable(NotUnderstood):
+    def __init__(self, things: list[Thing], wish: Wish) -> None:
+        self.things, self.wish = things, wish
+
+
+def clauses_of(text: str, resolver: Resolver, before: Wish | None = None) -> list[Clause]:
+    """`before` is the wish to repeat, if the text only names something more."""
+    first, *repairs = _REPAIR.split(text)
+    clauses = _split(first, resolver)
+    for repair in repairs:
+        if _WITHDRAWN.fullmatch(repair):
+            if clauses[0].wish.empty:
+                raise NotUnderstood
+            raise Withdrawn
+        clauses = _repaired(clauses, _split(repair, resolver), resolver)
+    if len(clauses) > MAX_CLAUSES:
+        raise NotUnderstood
+    if before and clauses[0].wish == Wish():
+        clauses[0].wish = before
+    return _shared(clauses, resolver)
+
+
+def _split(text: str, resolver: Resolver) -> list[Clause]:
+    pieces = _JOINT.split(text)
+    clauses: list[Clause] = []
+    sparing = False
+    for joint, piece in zip([None, *pieces[1::2]], pieces[::2], strict=True):
+        wish, target = read_wish(re.sub(r"^(also|then) | (too|as well|also|instead)$", "", piece))
+        if not piece or (joint and (not clauses or wish.verb)):
+            raise NotUnderstood
+        kept = joint in ("leave", "leaving", "keep")
+        sparing = bool(joint) or (sparing and not wish.verb and (wish.empty or clauses[-1].wish.empty))
+        if joint == "but" and not wish.empty and not clauses[-1].wish.empty:
+            sparing = False  # "The lamp on but the fan off".
+        if not sparing:
+            clauses.append(Clause(wish, _numbered(target, piece, resolver)))
+            continue
+        clauses[-1].exceptions.append(re.sub(r" (alone|as it is|as they are)$", "", target))
+        if clauses[-1].wish.empty:  # "Turn everything but the fridge off".
+            clauses[-1].wish = _merged(clauses[-1].wish, wish)
+        elif not (wish.empty or kept):
+            raise NotUnderstood
+    return clauses
+
+
+def _numbered(target: str, piece: str, resolver: Resolver) -> str:
+    """ "Porch light too" is how a recogniser may write "porch light two"."""
+    if not piece.endswith(" too") or not target:
+        return target
+    said, named = "".join(resolver.phrase(target).said), resolver.catalogue.named
+    if f"{said}2" not in named or target in resolver.picks:
+        return target
+    if said not in named:
+        return f"{target} 2"
+    things = resolver.catalogue.sorted(named[said] | named[f"{said}2"])
+    raise Ambiguous.between(things, resolver.catalogue, target)
+
+
+def _merged(wish: Wish, more: Wish) -> Wish:
+    return replace(more, verb=wish.verb or more.verb, attribute=more.attribute or wish.attribute)
+
+
+def _repaired(clauses: list[Clause], repair: list[Clause], resolver: Resolver) -> list[Clause]:
+    last, first = clauses[-1], repair[0]
+    phrase = resolver.phrase(first.target)
+    named = bool(phrase.said or phrase.located or phrase.every)
+    if first.wish.verb and named and not first.wish.empty:
+        return repair
+    if last.wish.empty and not last.wish.verb and len(clauses) == 1:
+        raise NotUnderstood
+    wish = last.wish if first.wish.empty else _merged(last.wish, first.wish)
+    if not named:  # The new wish is for all that shared the old one.
+        sharing = next((i for i in reversed(range(len(clauses))) if not clauses[i].wish.empty), 0)
+        clauses[sharing].wish = wish
+        return [*clauses, *repair[1:]]
+    target = _with_noun(first.target, last.target, resolver)
+    if last.exceptions:
+        if not first.wish.empty:
+            raise NotUnderstood
+        last.exceptions[-1] = first.target
+        return [*clauses, *repair[1:]]
+    return [*clauses[:-1], Clause(wish, target, first.exceptions), *repair[1:]]
+
+
+def _with_noun(target: str, other: str, resolver: Resolver) -> str:
+    """In "the kitchen and hall fans", the kitchen is short for its fans."""
+    phrase, lender = resolver.phrase(target), resolver.phrase(other)
+    if not lender.words:
+        return target
+    if phrase.located and not phrase.words:
+        return f"{target} {' '.join(lender.words)}" if lender.words != ["devices"] or lender.located else target
+    if phrase.words and all(word.isdigit() for word in phrase.said):
+        return " ".join([*(word for word in lender.said if not word.isdigit()), *phrase.said])
+    noun, named = singular(lender.said[-1]), resolver.catalogue.named
+    said = "".join(phrase.said)
+    return f"{target} {noun}" if said + noun in named and said not in named else target
+
+
+def _shared(clauses: list[Clause], resolver: Resolver) -> list[Clause]:
+    """Fill in what each clause leaves to its neighbours."""
+    for index, clause in enumerate(clauses):
+        earlier, later = clauses[:index], clauses[index + 1 :]
+        if not clause.wish.empty:
+            if earlier and not clause.wish.verb and not clause.wish.attribute:
+                clause.wish.verb = earlier[-1].wish.verb
+            continue
+        waiting = clause.wish.verb or not earlier or earlier[-1].wish is _next_wish(later)
+        lender = _next_wish(later) if waiting else earlier[-1].wish
+        if lender is None or (waiting and any(c.wish.verb for c in later if c.wish is lender)):
+            raise NotUnderstood
+        if clause.wish.attribute:
+            lender.attribute = lender.attribute or clause.wish.attribute
+        lender.verb, clause.wish = lender.verb or clause.wish.verb, lender
+    for index, clause in enumerate(clauses):
+        for other in (*clauses[index + 1 : index + 2], *clauses[max(0, index - 1) : index]):
+            if other.wish is clause.wish or not clause.wish.attribute:
+                clause.target = _with_noun(clause.target, other.target, resolver)
+    for clause, following in zip(clauses[-2::-1], clauses[:0:-1], strict=True):
+        clause.target = _with_noun(clause.target, following.target, resolver) if clause.wish is following.wish else clause.target
+        place = re.search(r" in .+$", following.target)
+        if place and clause.wish is following.wish and not resolver.phrase(clause.target).located:
+            # "The lamp and the fan in the bedroom": a bare noun shares the place.
+            clause.target += place[0] if resolver.phrase(clause.target).tag else ""
+    return clauses
+
+
+def _next_wish(clauses: Sequence[Clause]) -> Wish | None:
+    return next((clause.wish for clause in clauses if not clause.wish.empty), None)
+
+
+def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
+    order = Order(wish=clauses[-1].wish)
+    spared: dict[int, set[str]] = {}
+    for clause in clauses:
+        spared.setdefault(id(clause.wish), set()).update(*map(resolver.spared, clause.exceptions))
+    for position, clause in enumerate(clauses):
+        wish, things = _things(clause, resolver, continued=position > 0)
+        resolver = replace(resolver, recent=things)
+        sweeping = resolver.phrase(clause.target).tag == "device" and wish.state in ("on", "off")
+        for thing in (thing for thing in things if thing.id not in spared[id(clause.wish)]):
+            if sweeping and thing.guarded:
+                order.left_alone.append(thing)
+            elif not sweeping or thing.kind in ("light", "switch", "fan"):
+                order.changes[thing.id] = _combined(order.changes.get(thing.id), wish.change(thing) or {})
+    return order
+
+
+def _combined(earlier: Values | None, change: Values) -> Values:
+    """ "Turn it on and make it red" is one change; "on, and then off" is the last."""
+    compatible = earlier and not {"relative", "state"} & change.keys() and "relative" not in earlier
+    return {k: v for k, v in (earlier or {}).items() if k != "state"} | change if compatible else change
+
+
+def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, list[Thing]]:
+    wish, target, phrase = clause.wish, clause.target, resolver.phrase(clause.target)
+    if wish.state == "on" and phrase.tag in ("heating", "cooling") and not wish.direction:
+        mode = replace(wish, state="heat" if phrase.tag == "heating" else "cool")
+        tagged = resolver.catalogue.sorted(resolver.catalogue.tagged[phrase.tag])
+        named = "".join(phrase.said) in resolver.catalogue.named
+        wish = mode if tagged and not named and wish.number is None and all(map(mode.change, tagged)) else wish
+    default = wish.category
+    if not (phrase.said or phrase.located):
+        target, default = _unnamed(wish, target, resolver, continued)
+    elif not phrase.words and default == "light" and not _speaks_of_light(wish, phrase.everywhere):
+        raise NotUnderstood
+    try:
+        things = resolver.things(target, wish.change, default)
+    except Unfit as unfit:
+        raise Incapable(unfit.things, wish) from None
+    if wish.only and not all(thing.id in resolver.catalogue.tagged[wish.only] for thing in things):
+        raise NotUnderstood
+    return wish, things
+
+
+def _speaks_of_light(wish: Wish, everywhere: bool) -> bool:
+    """ "Turn up the kitchen" could be the heating or the music; "turn off the house" is too much."""
+    vague = wish.direction and not wish.attribute
+    return not vague and not (everywhere and wish.state and not wish.only) and wish.colour not in ("warm", "cool") or bool(wish.attribute)
+
+
+def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tuple[str, str]:
+    """With no noun: what was last spoken of, or else what the wish itself implies."""
+    phrase = resolver.phrase(target)
+    if phrase.every and not phrase.pronoun:
+        return "all devices", ""
+    adjusts = not wish.state and bool(wish.attribute or (wish.verb and not wish.direction) or wish.size or wish.unit == "%")
+    about_recent = any(map(wish.change, resolver.recent))
+    if resolver.recent and (phrase.pronoun or continued or (adjusts and about_recent)):
+        implied = wish.attribute in ("brightness", "temperature") and wish.verb in ("make", "") and not continued
+        if about_recent or not implied:
+            return target if phrase.pronoun else "it", ""
+    if wish.attribute or wish.only == "light" and wish.verb or wish.verb == "lock up":
+        if not phrase.pronoun or wish.verb in ("make", "light", "warm", "cool"):
+            return "", wish.category
+    if wish.unit.startswith("°") and wish.verb == "make":
+        return "", wish.category
+    raise NotUnderstood
+
+
+def is_negated(text: str) -> bool:
+    found = re.match(r"(?:no )?(?:do not(?: ever)?|never|no need to|you need not) (.+)", text)
+    return bool(found and has_verb(found[1]))
