@@ -34,7 +34,9 @@ def address_of(url: str) -> Address:
     login, _, place = rest.rpartition("@")  # A password may itself hold @, / and #.
     username, _, password = login.partition(":")
     parts, scheme = urlsplit(f"//{place}"), scheme.lower()
-    if scheme not in _PORTS or not re.fullmatch(r"[\w:-]{1,63}(\.[\w-]{1,63})*", parts.hostname or ""):
+    if scheme not in _PORTS or not re.fullmatch(
+        r"[\w:-]{1,63}(\.[\w-]{1,63})*", parts.hostname or ""
+    ):
         raise ValueError("write it as mqtt://host:1883, or mqtts://host:8883 for TLS")
     port, tls = parts.port or _PORTS[scheme], _PORTS[scheme] == 8883
     return Address(parts.hostname or "", port, tls, unquote(username), unquote(password))

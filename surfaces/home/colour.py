@@ -36,7 +36,9 @@ def _distance(name: str, hue: float) -> float:
 def from_hs(hue: Any, saturation: Any) -> str:
     if number(saturation) < PALE * 100:
         return "white"
-    return min((name for name in COLOURS if name != "white"), key=lambda n: _distance(n, number(hue)))
+    return min(
+        (name for name in COLOURS if name != "white"), key=lambda n: _distance(n, number(hue))
+    )
 
 
 def from_rgb(rgb: Sequence[Any]) -> str:

@@ -55,7 +55,9 @@ class Control:
         """Ask those that have not reported since the connection began, and can be asked."""
         states = self._states
         unheard = [e for e in entities if e.refresh and not states.reported_at(e.thing.id)]
-        asked = [e for e in unheard if states.values(e.thing.id).get("online", True)][:MAX_REFRESHED]
+        asked = [e for e in unheard if states.values(e.thing.id).get("online", True)][
+            :MAX_REFRESHED
+        ]
         for publication in dict.fromkeys(p for entity in asked for p in entity.refresh):
             self._broker.publish(*publication)
         # A retained value is an answer of sorts, so only those without one are worth a long wait.
@@ -152,7 +154,9 @@ def _level(entity: Entity, name: str, level: float, relative_to: Values | None) 
 def _agrees(name: str, wanted: Any, reported: Any) -> bool:
     if name == "colour":
         return colour.alike(wanted, reported)
-    return bool(abs(wanted - reported) <= TOLERANCE[name] if name in TOLERANCE else wanted == reported)
+    return bool(
+        abs(wanted - reported) <= TOLERANCE[name] if name in TOLERANCE else wanted == reported
+    )
 
 
 def _judge(entity: Entity, outcome: Outcome) -> Verdict:

@@ -114,7 +114,10 @@ class House:
         """For boards. Something switched shows soon; a measurement can wait."""
         self._summarising = None
         things = (t for t in self.registry.things.values() if not t.minor)
-        shown = sorted((t for t in things if t.kind not in ("scene", "group")), key=lambda t: t.kind == "sensor")
+        shown = sorted(
+            (t for t in things if t.kind not in ("scene", "group")),
+            key=lambda t: t.kind == "sensor",
+        )
         rows = [_row(thing, self.states.values(thing.id)) for thing in shown[:MAX_SUMMARY_ROWS]]
         switches = [(row["id"], row["state"]) for row in rows]
         wait = self._summarised + MEASURED_SECONDS - self._loop.time()
@@ -145,6 +148,8 @@ def _names(things: list[Thing]) -> dict[str, dict[str, str]]:
     """For the recogniser's prompt, which is short: what can be switched comes first."""
     main = sorted((t for t in things if not t.minor), key=lambda thing: thing.kind == "sensor")
     names = [alias for thing in things for alias in thing.aliases]
-    names += [(thing.device or thing.name) if thing.kind == "sensor" else thing.name for thing in main]
+    names += [
+        (thing.device or thing.name) if thing.kind == "sensor" else thing.name for thing in main
+    ]
     rooms = [place for thing in things for place in (thing.room, thing.floor) if place]
     return {"room": {room: room for room in rooms}, "device": {name: name for name in names}}

@@ -13,7 +13,9 @@ from surfaces.home.entity import Adapter, Entity
 MAX_THINGS = 12_000
 MAX_NAME_CHARACTERS = 80
 
-_CATEGORY = re.compile(r"(?i)(light|lamp|switch|plug|sensor|blind|cover|fan|lock|device)(e?s)?|home")
+_CATEGORY = re.compile(
+    r"(?i)(light|lamp|switch|plug|sensor|blind|cover|fan|lock|device)(e?s)?|home"
+)
 _ROOM_FIRST = re.compile(rf"(?i)(?:(?:{QUALIFIER}) )?(?:{ROOM})(?: \d\b(?= ))?(?= |$)")
 _ROOM_LAST = re.compile(rf"(?i)\b(?:{ROOM})(?=(?: \d+)?$)")
 _HARMLESS = re.compile(
@@ -138,7 +140,9 @@ class Registry:
         named: dict[str, list[Thing]] = {}
         for thing in self.things.values():
             names = (thing.name, thing.full_name, thing.device, f"{thing.room} {thing.device}")
-            for key in {_key(name) for name in (*names[: 4 if thing.device else 2], *thing.aliases)}:
+            for key in {
+                _key(name) for name in (*names[: 4 if thing.device else 2], *thing.aliases)
+            }:
                 named.setdefault(key, []).append(thing)
         return named
 
@@ -158,7 +162,9 @@ class Registry:
         floors = {_key(room): floor for floor, rooms in settings.floors.items() for room in rooms}
         spellings = {room: room for room in floors} | spellings
         for thing in self.things.values():
-            room = thing.room or _room_in(thing.name, spellings) or _room_in(thing.device, spellings)
+            room = (
+                thing.room or _room_in(thing.name, spellings) or _room_in(thing.device, spellings)
+            )
             thing.room = spellings.setdefault(_key(room), room)
             named = FLOOR.match(thing.full_name)
             thing.floor = floors.get(_key(room), thing.floor or (named[0] if named else ""))
@@ -169,7 +175,9 @@ class Registry:
         for name in self._settings.guard:
             for thing in self._listed(name, "guard"):
                 ids = thing.members if thing.kind == "group" else [thing.id]
-                guards |= {i: guards.get(i, "other") for i in ids if i in things and things[i].states}
+                guards |= {
+                    i: guards.get(i, "other") for i in ids if i in things and things[i].states
+                }
         allow = self._settings.allow
         categories = {kind for kind in _GUARDS for name in allow if _key(name) == kind}
         named = (name for name in allow if _key(name) not in _GUARDS)

@@ -87,7 +87,9 @@ class States:
                 if not self._listeners[thing]:
                     del self._listeners[thing]
 
-    async def until(self, things: Iterable[str], seconds: float, done: Callable[[str, Values], bool]) -> None:
+    async def until(
+        self, things: Iterable[str], seconds: float, done: Callable[[str, Values], bool]
+    ) -> None:
         """Wait until `done` has been true of a fresh report of each thing, or time is up."""
         waiting, finished = set(things), asyncio.Event()
 

@@ -70,7 +70,9 @@ class HomeSurface(Surface):
         if colour is not None and colour not in COLOURS:
             raise CallFailed(f"The colours are {', '.join(COLOURS)}", "invalid")
         levels = {"brightness": brightness, "kelvin": kelvin, "speed": speed, "position": position}
-        return await self._change(things, relative, state=state, colour=colour, target=target, **levels)
+        return await self._change(
+            things, relative, state=state, colour=colour, target=target, **levels
+        )
 
     @guarded(timeout=50)
     async def set_guarded(
@@ -94,7 +96,9 @@ class HomeSurface(Surface):
         """
         house, things = self._house, await self._find(devices or [])
         if not devices:
-            things = [t for t in house.registry.things.values() if not t.minor and t.kind != "group"]
+            things = [
+                t for t in house.registry.things.values() if not t.minor and t.kind != "group"
+            ]
         if len(things) > MAX_READ:
             raise CallFailed(f"I can read {MAX_READ:,} things at once, at most", "invalid")
         if ask:
@@ -158,7 +162,10 @@ class HomeSurface(Surface):
         change = {name: value for name, value in given.items() if value is not None}
         if not change:
             raise CallFailed("Give a state or a level to set", "invalid")
-        if not relative and any(change.get(name, 0) < 0 for name in change.keys() & {"brightness", "speed", "position", "kelvin"}):
+        if not relative and any(
+            change.get(name, 0) < 0
+            for name in change.keys() & {"brightness", "speed", "position", "kelvin"}
+        ):
             raise CallFailed("A level cannot be below zero", "invalid")
         entities = [self._house.registry.entities[thing.id] for thing in things]
         return await self._house.control.change(entities, change, relative)

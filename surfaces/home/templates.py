@@ -23,7 +23,9 @@ _SYNTAX = frozenset(
     " Test Call Keyword CondExpr Compare Operand Concat And Or Not Neg Pos Add Sub Mul Div FloorDiv"
     " Mod Pow".split()
 )
-_JINJA_FILTERS = "abs capitalize count d default first last length list lower max min string title trim upper"
+_JINJA_FILTERS = (
+    "abs capitalize count d default first last length list lower max min string title trim upper"
+)
 _METHODS = frozenset({"get", "split", "lower", "upper", "strip", "startswith", "endswith", "title"})
 _ARITHMETIC = {"*": operator.mul, "**": lambda a, b: float(a) ** b, "%": operator.mod}
 
@@ -155,7 +157,15 @@ def _checked(source: str) -> Any:
     class Bounding(visitor.NodeTransformer):
         def generic_visit(self, node: Any, *_: Any, **__: Any) -> Any:
             node = super().generic_visit(node)
-            grows = nodes.Filter, nodes.Call, nodes.Concat, nodes.Add, nodes.Mod, nodes.Dict, nodes.List
+            grows = (
+                nodes.Filter,
+                nodes.Call,
+                nodes.Concat,
+                nodes.Add,
+                nodes.Mod,
+                nodes.Dict,
+                nodes.List,
+            )
             if isinstance(node, grows) or (isinstance(node, nodes.Tuple) and node.ctx == "load"):
                 return nodes.Filter(node, "bounded", [], [], None, None, lineno=node.lineno)
             return node

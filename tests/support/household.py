@@ -63,7 +63,10 @@ KINDS = {
     "switch": ([_part("switch", _POWER)], {"state": "OFF"}),
     "plug": ([_part("switch", _POWER), _reading("power", "W")], {"state": "OFF", "power": 0}),
     "fan": ([_part("fan", _POWER, _level("speed", 1, 100))], {"state": "OFF", "speed": 50}),
-    "cover": ([_part("cover", _TRAVEL, _level("position", 0, 100))], {"state": "CLOSE", "position": 0}),
+    "cover": (
+        [_part("cover", _TRAVEL, _level("position", 0, 100))],
+        {"state": "CLOSE", "position": 0},
+    ),
     "lock": (
         [_part("lock", _feature("binary", "state", value_on="LOCK", value_off="UNLOCK"))],
         {"state": "LOCK"},

@@ -50,10 +50,14 @@ def obey(request: Request, beliefs: Beliefs) -> Decision:
     allowed = {t.id: request["changes"][t.id] for t in things if t.allowed or not t.guarded}
     steps = _steps(allowed, catalogue)
     if not steps or len(steps) > MAX_STEPS:
-        return say("That's too much at once." if steps else " ".join(notes) or "That leaves nothing to do.")
+        return say(
+            "That's too much at once." if steps else " ".join(notes) or "That leaves nothing to do."
+        )
     title = listing([_errand(step, catalogue) for step in steps], most=3)
     delay, lasting = request.get("delay", 0), request.get("lasting", 0)
-    title += f" in {say_duration(delay)}" * bool(delay) + f" for {say_duration(lasting)}" * bool(lasting)
+    title += f" in {say_duration(delay)}" * bool(delay) + f" for {say_duration(lasting)}" * bool(
+        lasting
+    )
     args = {"steps": steps, "due": delay and beliefs.now + delay, "lasting": lasting}
     promise = say(" ".join([f"Okay, I'll {title}.", *notes])) if delay else Decision()
     done_when = "the devices have reported the change"
@@ -73,12 +77,18 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     errors = list(dict.fromkeys(result.error for result in results if result.error))
     if not reports:
         return fail(could_not(goal, errors[0]))
-    told = " ".join([replies.outcomes(reports, catalogue), *map(sentence, errors), args["note"]]).strip()
+    told = " ".join(
+        [replies.outcomes(reports, catalogue), *map(sentence, errors), args["note"]]
+    ).strip()
     if args["lasting"] and (back := _steps(reversal(reports, surely=False), catalogue)):
         due = beliefs.now + args["lasting"]
         later = listing([_errand(step, catalogue) for step in back], most=3)
         next_stage = revise(steps=back, due=due, lasting=0, note="", earlier=len(goal.results))
-        return say(f"{told} I'll {lower_first(later)} in {say_duration(args['lasting'])}.") + next_stage + wait_until(due)
+        return (
+            say(f"{told} I'll {lower_first(later)} in {say_duration(args['lasting'])}.")
+            + next_stage
+            + wait_until(due)
+        )
     ended = finish(told, findings=reports)
     ended.goals[0].succeeded = not errors and all(r["verdict"] in REACHED for r in reports)  # type: ignore[union-attr]
     return ended
@@ -88,7 +98,9 @@ def _send(steps: list[Step], others_done: bool, catalogue: Catalogue) -> Decisio
     """What needs no leave goes first, so that a question does not hold it up."""
 
     def is_guarded(step: Step) -> bool:
-        return any(catalogue.things[key].guarded for key in step["devices"] if key in catalogue.things)
+        return any(
+            catalogue.things[key].guarded for key in step["devices"] if key in catalogue.things
+        )
 
     free = [] if others_done else [step for step in steps if not is_guarded(step)]
     effector = "home.set" if free else "home.set_guarded"
@@ -105,7 +117,11 @@ def reversal(reports: Iterable[dict[str, Any]], surely: bool = True) -> dict[str
         if report["verdict"] not in (*REACHED, "silent") or not wanted:
             continue
         back = {name: before[name] for name in wanted if name in before}
-        if not surely and (wanted.keys() == {"state"} or not back) and wanted.get("state") in opposite:
+        if (
+            not surely
+            and (wanted.keys() == {"state"} or not back)
+            and wanted.get("state") in opposite
+        ):
             back = {"state": opposite[wanted["state"]]}
         elif back.get("state") == "off" or back.keys() == {"state"}:
             back = {"state": back["state"]}

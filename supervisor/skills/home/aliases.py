@@ -14,7 +14,12 @@ from supervisor.skills.home.targets import NotUnderstood, Resolver, Unknown
 from supervisor.skills.home.vocabulary import ARTICLES, FOREIGN, LINKS, NOUNS, PRONOUNS, singular
 
 MOST_WORDS = 4
-_RESERVED = FOREIGN | LINKS | PRONOUNS | {"on", "off", "up", "down", "and", "all", "everything", "not", "no"}
+_RESERVED = (
+    FOREIGN
+    | LINKS
+    | PRONOUNS
+    | {"on", "off", "up", "down", "and", "all", "everything", "not", "no"}
+)
 _FORMS = [
     re.compile(form)
     for form in (
@@ -25,7 +30,9 @@ _FORMS = [
         r"(?:add |use )?(?P<new>.+?) (?:is|as) (?:another name|an alias|a nickname) for (?P<old>.+)",
     )
 ]
-_FORGET = re.compile(r"(?:forget|remove|delete) the (?:name|alias|nickname) (.+)|stop calling .+? (?:the )?(\S+_)")
+_FORGET = re.compile(
+    r"(?:forget|remove|delete) the (?:name|alias|nickname) (.+)|stop calling .+? (?:the )?(\S+_)"
+)
 
 
 def read_alias(text: str, resolver: Resolver) -> Match | None:
@@ -52,11 +59,19 @@ def read_alias(text: str, resolver: Resolver) -> Match | None:
 @skill.hears(changes=True)
 def teach(request: Request, _: Beliefs) -> Decision:
     name, device = request["name"], request["device"]
-    title = f"Learn the name {name} for {the(request['label'])}" if device else f"Forget the name {name}"
+    title = (
+        f"Learn the name {name} for {the(request['label'])}"
+        if device
+        else f"Forget the name {name}"
+    )
     return begin(naming, title, "the names have been saved", name=name, device=device)
 
 
 @skill.reports("home.alias")
 def naming(device: str | None, goal: Goal, _: Beliefs) -> Decision:
     learnt = goal.title.removeprefix("Learn ")
-    return finish(f"Okay, I've learnt {learnt}." if device else f"I've forgotten the name {goal.args['name']}.")
+    return finish(
+        f"Okay, I've learnt {learnt}."
+        if device
+        else f"I've forgotten the name {goal.args['name']}."
+    )

@@ -37,7 +37,9 @@ def looking(goal: Goal, beliefs: Beliefs) -> Decision:
     catalogue, form = catalogue_of(beliefs), goal.args["form"]
     reports = [(replies.known(values, catalogue), values) for values in goal.results[-1].value]
     if form == "value":
-        lines = [describe(*report, catalogue, goal.args["aspect"]) for report in reports[:DESCRIBED]]
+        lines = [
+            describe(*report, catalogue, goal.args["aspect"]) for report in reports[:DESCRIBED]
+        ]
         more = len(reports) - DESCRIBED
         return finish(" ".join(lines) + (f" There are {more} more." if more > 0 else ""))
     condition = Condition(**goal.args["condition"])
@@ -52,7 +54,9 @@ def wording(condition: Condition, thing: Thing) -> str:
         sensed = thing.binary and condition.state in ("on", "off")
         said = replies.state_of(thing, {"state": condition.state}) if sensed else condition.state
         return "running" if said == "on" and thing.sort == "power" else said
-    side, limit = ("below", condition.below) if condition.above is None else ("above", condition.above)
+    side, limit = (
+        ("below", condition.below) if condition.above is None else ("above", condition.above)
+    )
     return f"{side} {replies.figure(round(limit or 0, 3), thing.unit)}"
 
 
@@ -85,16 +89,24 @@ def _holds(thing: Thing, values: dict[str, Any], condition: Condition) -> bool |
     return None if values.get("online") is False else condition.holds(values)
 
 
-def _yes_or_no(thing: Thing, values: dict[str, Any], condition: Condition, catalogue: Catalogue) -> str:
+def _yes_or_no(
+    thing: Thing, values: dict[str, Any], condition: Condition, catalogue: Catalogue
+) -> str:
     holds = _holds(thing, values, condition)
     if condition.state in ("online", "offline"):
         name = _device(thing, catalogue)
         if holds is None:
             return sentence(f"{name} doesn't report whether it's online")
-        return f"{'Yes' if holds else 'No'}, {name} is {'online' if values['online'] else 'offline'}."
+        return (
+            f"{'Yes' if holds else 'No'}, {name} is {'online' if values['online'] else 'offline'}."
+        )
     brief = {k: v for k, v in values.items() if k not in ("brightness", "speed")}
     line = describe(thing, brief, catalogue)
-    return line if holds is None else f"{'Yes' if holds else 'No'}, {line[0].lower() if thing.kind != 'person' else line[0]}{line[1:]}"
+    return (
+        line
+        if holds is None
+        else f"{'Yes' if holds else 'No'}, {line[0].lower() if thing.kind != 'person' else line[0]}{line[1:]}"
+    )
 
 
 def _device(thing: Thing, catalogue: Catalogue) -> str:
@@ -107,7 +119,10 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
     for thing, values in reports:
         by_verdict[_holds(thing, values, condition)].append(thing)
     yes, no, unknown = by_verdict[True], by_verdict[False], by_verdict[None]
-    state, whole_devices = wording(condition, reports[0][0]), condition.state in ("online", "offline", "low")
+    state, whole_devices = (
+        wording(condition, reports[0][0]),
+        condition.state in ("online", "offline", "low"),
+    )
     state = state.replace("low", "low on battery") if condition.state == "low" else state
 
     def named(things: list[Thing]) -> str:
@@ -125,8 +140,14 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
         lead = {"any": "Yes, ", "count": f"{len(yes)}: "}.get(form, "")
         line = f"{lead}{named(yes)} {replies.be(yes)} {state}"
     else:
-        nothing = "nobody" if reports[0][0].kind == "person" else "nothing" if form == "which" else "none"
-        line = f"{nothing} that I've heard from is {state}" if unknown else f"{'No, ' * (form == 'any')}{nothing} is {state}"
+        nothing = (
+            "nobody" if reports[0][0].kind == "person" else "nothing" if form == "which" else "none"
+        )
+        line = (
+            f"{nothing} that I've heard from is {state}"
+            if unknown
+            else f"{'No, ' * (form == 'any')}{nothing} is {state}"
+        )
     lines = [sentence(line)]
     if unknown:
         lines.append(f"I can't tell about {replies.names(unknown, catalogue, DESCRIBED)}.")

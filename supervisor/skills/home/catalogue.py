@@ -16,14 +16,25 @@ from nora.language.text import words
 from nora.language.values import digits
 from supervisor.beliefs import Beliefs
 from supervisor.skills.home.vocabulary import (
-    COVER_TYPES, KNOWN_WORDS, NOUNS, SPELLINGS, TRIMMINGS, singular,
+    COVER_TYPES,
+    KNOWN_WORDS,
+    NOUNS,
+    SPELLINGS,
+    TRIMMINGS,
+    singular,
 )
 
 KEY = "world/home/things"
 LONGEST_NAME_WORDS = 10
 SOUNDS_ALIKE, SPELT_ALIKE = 60, 80
 
-_SORT_TAGS = {"garage": "door", "shade": "blind", "occupancy": "motion", "presence": "motion", "outlet": "plug"}
+_SORT_TAGS = {
+    "garage": "door",
+    "shade": "blind",
+    "occupancy": "motion",
+    "presence": "motion",
+    "outlet": "plug",
+}
 _ENDS_NO_NAME = re.compile(r"percent|degrees?|kelvin|bit|little|lot|touch|tad")
 _PHRASES = {
     "air conditioning": "ac", "air conditioner": "ac", "air con": "ac", "co 2": "co2",
@@ -70,7 +81,9 @@ def _tags(thing: Thing) -> set[str]:
             tags |= {"light"} if noun == "lamp" else set()
             tags -= {"fan"} if thing.kind == "light" else set()
         case "cover":
-            tags |= ({noun, sort} & COVER_TYPES) or (set() if thing.guarded else {"blind", "curtain"})
+            tags |= ({noun, sort} & COVER_TYPES) or (
+                set() if thing.guarded else {"blind", "curtain"}
+            )
         case "lock":
             tags |= {noun} & {"gate", "window"} or {"door"}
         case "thermostat":
@@ -114,7 +127,9 @@ class Catalogue:
         key = squashed(thing.name)
         shared = len(self.named.get(key, ())) > 1 or singular(key) in NOUNS
         name = thing.full_name if shared else thing.name
-        return " ".join(w.lower() if w.istitle() and len(w) > 1 and "'" not in w else w for w in name.split())
+        return " ".join(
+            w.lower() if w.istitle() and len(w) > 1 and "'" not in w else w for w in name.split()
+        )
 
     def marked(self, said: Sequence[str], sensors: bool) -> str:
         """The words, with each whole name joined by underscores so that no grammar sees into it."""

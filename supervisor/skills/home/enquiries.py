@@ -28,7 +28,9 @@ _STATES = {
     r"clear|dry|empty": "quiet",
 }
 _STATE = re.compile(
-    r"(?<!the )\b(?:" + "|".join(f"({words})" for words in _STATES) + r")(?= in | here| yet| now|$| upstairs| downstairs| anywhere)"
+    r"(?<!the )\b(?:"
+    + "|".join(f"({words})" for words in _STATES)
+    + r")(?= in | here| yet| now|$| upstairs| downstairs| anywhere)"
 )
 _LIMIT = re.compile(
     r"\b(?:(above|over|past|exceeds?|reach(?:es)?|hits?|(?:higher|more|warmer|hotter) than)"
@@ -54,7 +56,9 @@ _VALUE = re.compile(
     r"(?: (?P<tail>set (?:to|at)|like|at|doing|reading|say|using|drawing|use|used|have(?: left)?|status|state|level))?"
 )
 _BY_STATE: dict[str, Fits] = {
-    "on": lambda t: t.kind in ("light", "switch", "fan", "thermostat") or (t.binary and t.sort not in OPENINGS),
+    "on": lambda t: (
+        t.kind in ("light", "switch", "fan", "thermostat") or (t.binary and t.sort not in OPENINGS)
+    ),
     "open": lambda t: t.kind == "cover" or (t.binary and t.sort in OPENINGS),
     "locked": lambda t: t.kind == "lock" or t.sort == "lock",
     "armed": lambda t: t.kind == "alarm",
@@ -76,13 +80,23 @@ class Enquiry:
     aspect: str = ""  # The one attribute that was asked for.
 
 
-def read_condition(text: str, resolver: Resolver, widely: bool = False) -> tuple[Condition, list[Thing]]:
+def read_condition(
+    text: str, resolver: Resolver, widely: bool = False
+) -> tuple[Condition, list[Thing]]:
     """ "The freezer goes above minus 10"; "any windows are open in the den"."""
     text = re.sub(r"(?<=.)\bon (?=the |my |our )", "in ", text)
     text = re.sub(r"^(?:someone|anyone) (open|close|unlock)s (.+)", r"\2 \1s", text)
-    text = re.sub(r"(?:there )?\b(?:anyone|someone)(?: is)? (?=in (?!the ho)|here)(.+)", r"any motion \1 detected", text)
+    text = re.sub(
+        r"(?:there )?\b(?:anyone|someone)(?: is)? (?=in (?!the ho)|here)(.+)",
+        r"any motion \1 detected",
+        text,
+    )
     text = re.sub(r"\b(anyone|someone|everyone)\b", "all people", text)
-    text = re.sub(r"^(?:there (?:is |are )?|any )(?:an? |any )?(?:water )?(leak|motion|movement|smoke)s?\b((?: in .*)?)$", r"any \1\2 detected", text)
+    text = re.sub(
+        r"^(?:there (?:is |are )?|any )(?:an? |any )?(?:water )?(leak|motion|movement|smoke)s?\b((?: in .*)?)$",
+        r"any \1\2 detected",
+        text,
+    )
     found = _LIMIT.search(text) or next(reversed(list(_STATE.finditer(text))), None)
     if not found:
         raise NotUnderstood
@@ -94,10 +108,18 @@ def read_condition(text: str, resolver: Resolver, widely: bool = False) -> tuple
         return Condition(state=state.replace("running", "on")), _appliance(target, resolver, state)
     fits, phrase = _BY_STATE[_PAIRS.get(state, state)], resolver.phrase(target)
     default = {"sensed": "motion", "quiet": "motion"}.get(state, "device")
-    if not (phrase.words or phrase.pronoun or widely or default == "motion" or state in ("open", "closed", "locked", "unlocked")):
+    if not (
+        phrase.words
+        or phrase.pronoun
+        or widely
+        or default == "motion"
+        or state in ("open", "closed", "locked", "unlocked")
+    ):
         default = "light"
     if state == "low" and phrase.tag in ("device", "sensor"):
-        target = re.sub(r"\b(devices?|sensors?|things?|anything|something)\b", "all batteries", target)
+        target = re.sub(
+            r"\b(devices?|sensors?|things?|anything|something)\b", "all batteries", target
+        )
     sweeping = phrase.tag == "device" or not (phrase.words or phrase.pronoun)
     if not (target or widely):
         raise NotUnderstood
@@ -120,11 +142,21 @@ def _limit(found: re.Match[str], target: str, resolver: Resolver) -> tuple[Condi
     def measures(wanted: str) -> Fits:
         if wanted == "temperature":
             return lambda t: t.id in resolver.catalogue.tagged[wanted]
-        return lambda t: t.kind == "sensor" and not t.binary and wanted in ("", t.sort) and (unit != "%" or t.unit == "%")
+        return lambda t: (
+            t.kind == "sensor"
+            and not t.binary
+            and wanted in ("", t.sort)
+            and (unit != "%" or t.unit == "%")
+        )
 
     try:  # With no unit, a limit is most often a temperature.
         first = sort or ("" if unit else "temperature")
-        if not sort and not unit and (tag := resolver.phrase(target).words[-1:]) and tag[0] in ("humidity", "power", "battery", "co2"):
+        if (
+            not sort
+            and not unit
+            and (tag := resolver.phrase(target).words[-1:])
+            and tag[0] in ("humidity", "power", "battery", "co2")
+        ):
             first = ""
         things = resolver.things(target, measures(first), first, harmless=True)
     except NotUnderstood:
@@ -142,7 +174,9 @@ def _appliance(target: str, resolver: Resolver, state: str) -> list[Thing]:
     if resolver.phrase(target).tag in ("device", "person"):
         raise NotUnderstood
     choices: list[Fits] = [
-        lambda t: t.kind == "sensor" and t.sort in ("running", "enum", "") and not (t.unit or t.minor),
+        lambda t: (
+            t.kind == "sensor" and t.sort in ("running", "enum", "") and not (t.unit or t.minor)
+        ),
         lambda t: t.kind == "sensor" and t.sort == "power" and not t.binary,
         lambda t: _BY_STATE["on"](t),
     ]
@@ -162,7 +196,11 @@ def read_enquiry(text: str, resolver: Resolver, asked: bool = False) -> Enquiry:
     opening = _ASKING.match(text)
     if opening or asked or re.match("any", text):
         rest, form = (text[opening.end() :], opening["form"]) if opening else (text, None)
-        if _STATE.search(re.sub(r"(?<=.)\bon (?=the )", "in ", rest)) or _LIMIT.search(rest) or re.search("anyone|someone|there|^any", rest):
+        if (
+            _STATE.search(re.sub(r"(?<=.)\bon (?=the )", "in ", rest))
+            or _LIMIT.search(rest)
+            or re.search("anyone|someone|there|^any", rest)
+        ):
             return _about_states(rest, form or "", resolver)
     return _about_value(text, resolver)
 
@@ -183,15 +221,25 @@ def _about_value(text: str, resolver: Resolver) -> Enquiry:
         raise NotUnderstood
     target = re.sub(r"\bon (?=the |my )", "in ", found["rest"])
     aspect = _HOW.get(found["how"] or "") or found["what"] or found["much"] or ""
-    aspect = "target" if (found["tail"] or "").startswith("set") else aspect.replace("electricity", "power")
-    if named := re.search(r"\b(brightness|colour|speed|position|set ?point|target(?: temperature)?)\b", target):
+    aspect = (
+        "target"
+        if (found["tail"] or "").startswith("set")
+        else aspect.replace("electricity", "power")
+    )
+    if named := re.search(
+        r"\b(brightness|colour|speed|position|set ?point|target(?: temperature)?)\b", target
+    ):
         aspect = "target" if named[1].startswith(("set", "target")) else named[1]
         target = target.replace(named[0], " ").strip()
     sensed = aspect in ("temperature", "humidity", "power", "energy", "battery")
     if sensed:
         target = re.sub(r"^it\b", "", target)
     phrase, tagged = resolver.phrase(target), resolver.catalogue.tagged
-    if not aspect and (not phrase.words and "".join(phrase.said) not in resolver.catalogue.named or not found["rest"]):
+    if not aspect and (
+        not phrase.words
+        and "".join(phrase.said) not in resolver.catalogue.named
+        or not found["rest"]
+    ):
         if not (phrase.pronoun and found["tail"] in ("at", "reading")):
             raise NotUnderstood
     if phrase.tag in ("device", "person") or " a " in f" {target}":
@@ -209,9 +257,15 @@ def _about_value(text: str, resolver: Resolver) -> Enquiry:
     defaults = {"target": "thermostat", "brightness": "light", "colour": "light", "speed": "fan"}
     default = aspect if sensed else defaults.get(aspect, "")
     if sensed and phrase.words in ([], [aspect]) and not phrase.places and not phrase.everywhere:
-        return Enquiry("value", _ambient(aspect, resolver) or resolver.things(target or aspect, fits, default, True), aspect=aspect)
+        return Enquiry(
+            "value",
+            _ambient(aspect, resolver) or resolver.things(target or aspect, fits, default, True),
+            aspect=aspect,
+        )
     if sensed and phrase.words == [aspect] and "".join(phrase.said) not in resolver.catalogue.named:
-        target = re.sub(aspect, "", target).strip(" _")  # All that measure it there, not one of them.
+        target = re.sub(aspect, "", target).strip(
+            " _"
+        )  # All that measure it there, not one of them.
     return Enquiry("value", resolver.things(target, fits, default, harmless=True), aspect=aspect)
 
 
@@ -220,4 +274,6 @@ def _ambient(aspect: str, resolver: Resolver) -> list[Thing]:
     catalogue = resolver.catalogue
     measuring = [t for t in catalogue.sorted(catalogue.tagged[aspect]) if not t.minor]
     thermostats = [thing for thing in measuring if thing.kind == "thermostat"]
-    return [t for t in measuring if t.id in catalogue.here] or (thermostats if len(thermostats) == 1 else [])
+    return [t for t in measuring if t.id in catalogue.here] or (
+        thermostats if len(thermostats) == 1 else []
+    )

@@ -33,7 +33,9 @@ _QUESTION = re.compile(
     r"(is|are|was|were|has|have|did|does|do|what|which|who|where|how|hows|tell|let me|check|see|find"
     r"|any\w*|status|state|read|give|list|show|i wonder)\b"
 )
-_UNDO = re.compile(r"(no )?(undo( that| it)?|(put|change|set|turn|switch) (it|that|them) back( (to )?(how|as|the way) \w+ \w+)?)")
+_UNDO = re.compile(
+    r"(no )?(undo( that| it)?|(put|change|set|turn|switch) (it|that|them) back( (to )?(how|as|the way) \w+ \w+)?)"
+)
 _MORE = re.compile(r"(?:(?:do the )?same (?:for|with|in)|also) (.+)|(.+ (?:too|as well))")
 _SPARING = re.compile(r"(?:no )?(?:except(?: for)?|not|apart from) (.+)")
 
@@ -105,9 +107,18 @@ def _attempts(utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
         if asked and not re.match(r"(can|could|would|will) |.*\bplease\b", words(utterance.raw)):
             return
         pieces = re.split(r"[,;]|\.(?= )", utterance.raw)
-        listed = " and ".join(p for p in map(numerals, pieces) if p not in ("", "nora", "thanks", "ok"))
+        listed = " and ".join(
+            p for p in map(numerals, pieces) if p not in ("", "nora", "thanks", "ok")
+        )
         for form in dict.fromkeys([said, listed] if len(pieces) > 1 else [said]):
-            yield from _orders(re.sub(r"^(no|wait)( and)? (?=\w+ )", lambda m: "" if has_verb(form[m.end():]) else m[0], form), utterance)  # noqa: B023
+            yield from _orders(
+                re.sub(
+                    r"^(no|wait)( and)? (?=\w+ )",
+                    lambda m: "" if has_verb(form[m.end() :]) else m[0],
+                    form,
+                ),
+                utterance,
+            )  # noqa: B023
 
 
 def _orders(said: str, utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
@@ -131,7 +142,9 @@ def _order(text: str, times: dict[str, float], utterance: Utterance) -> Match:
     if not all(0 < seconds <= MAX_DELAY_SECONDS for seconds in times.values()):
         raise Unknown("I can wait from a second to a week.")
     left = [thing.id for thing in order.left_alone]
-    return reading(acting.obey, changes=order.changes, left_alone=left, wish=asdict(order.wish), **times)
+    return reading(
+        acting.obey, changes=order.changes, left_alone=left, wish=asdict(order.wish), **times
+    )
 
 
 def _negated(said: str, utterance: Utterance) -> Match | None:
@@ -139,8 +152,12 @@ def _negated(said: str, utterance: Utterance) -> Match | None:
     with suppress(Ambiguous, Withdrawn):
         _order(utterance.forms(wanted, sensors=False)[0], {}, utterance)
     pending = [g for g in utterance.beliefs.work if g.pursuit == qualified(acting.switching)]
-    still = f" I'm still due to {pending[0].title.lower()}, unless you cancel that." if pending else ""
-    return reading(decline, text=f"Okay, I'm not doing that now.{still}" if still else "Okay, I won't.")
+    still = (
+        f" I'm still due to {pending[0].title.lower()}, unless you cancel that." if pending else ""
+    )
+    return reading(
+        decline, text=f"Okay, I'm not doing that now.{still}" if still else "Okay, I won't."
+    )
 
 
 def _watch(event: str, repeats: bool, utterance: Utterance) -> Match:
@@ -156,7 +173,9 @@ def _enquiry(text: str, utterance: Utterance, asked: bool) -> Match:
     enquiry = read_enquiry(text, utterance.resolver, asked)
     condition = enquiry.condition and enquiry.condition.model_dump()
     ids = [thing.id for thing in enquiry.things]
-    return reading(enquire, things=ids, form=enquiry.form, condition=condition, aspect=enquiry.aspect)
+    return reading(
+        enquire, things=ids, form=enquiry.form, condition=condition, aspect=enquiry.aspect
+    )
 
 
 def _afterthought(text: str, utterance: Utterance) -> Match | None:
@@ -173,7 +192,17 @@ def _afterthought(text: str, utterance: Utterance) -> Match | None:
     if "form" in last and (about or words(utterance.raw).startswith("and ")):
         kinds = {(t.kind, t.sort) for t in resolver.recent}
         tag = last["aspect"] or next(iter(kinds), ("", ""))[0]
-        things = resolver.things(about[1] if about else text, lambda t: (t.kind, t.sort) in kinds or t.id in resolver.catalogue.tagged[tag] or not last["aspect"] and t.states == resolver.recent[0].states != [], tag, True)
+        things = resolver.things(
+            about[1] if about else text,
+            lambda t: (
+                (t.kind, t.sort) in kinds
+                or t.id in resolver.catalogue.tagged[tag]
+                or not last["aspect"]
+                and t.states == resolver.recent[0].states != []
+            ),
+            tag,
+            True,
+        )
         return reading(enquire, **last | {"things": [thing.id for thing in things]})
     return None
 
@@ -181,7 +210,9 @@ def _afterthought(text: str, utterance: Utterance) -> Match | None:
 def _question(doubt: Ambiguous, utterance: Utterance, questions_left: int) -> Match:
     options = {}
     for name, things in doubt.options.items() if questions_left else ():
-        resolver = replace(utterance.resolver, picks=utterance.resolver.picks | {doubt.phrase: things})
+        resolver = replace(
+            utterance.resolver, picks=utterance.resolver.picks | {doubt.phrase: things}
+        )
         if match := _understood(replace(utterance, resolver=resolver), questions_left - 1):
             options[name] = match.model_dump(exclude_defaults=True)
     if not options:
@@ -191,17 +222,31 @@ def _question(doubt: Ambiguous, utterance: Utterance, questions_left: int) -> Ma
 
 def _excuse(fault: NotUnderstood, utterance: Utterance) -> str | None:
     catalogue, said = utterance.catalogue, numerals(utterance.raw)
-    ordered = bool(re.match(r"(turn|switch) (on|off) |(turn|switch) .* (on|off)$|dim |(un)?lock ", said))
+    ordered = bool(
+        re.match(r"(turn|switch) (on|off) |(turn|switch) .* (on|off)$|dim |(un)?lock ", said)
+    )
     if isinstance(fault, Incapable):
         pronoun = not PRONOUNS.isdisjoint(said.split())
         what = replies.names(fault.things, catalogue)
         beyond = fault.wish.number is not None and any(thing.can for thing in fault.things)
         reply = f"{what} can't be set to that" if beyond else f"{what} can't do that"
-        return sentence(reply) if has_verb(said) and (ordered or not pronoun or fault.wish.attribute) else None
+        return (
+            sentence(reply)
+            if has_verb(said) and (ordered or not pronoun or fault.wish.attribute)
+            else None
+        )
     if isinstance(fault, Unfit) and len(fault.things) == 1 and re.match("is |are ", said):
         return sentence(f"{replies.names(fault.things, catalogue)} doesn't report that")
-    spoken_to = has_verb(said) or _QUESTION.match(said) or re.match("call|rename|when i|not|except|undo", said)
-    if not (isinstance(fault, Unknown) and spoken_to and (fault.homely or (ordered and catalogue.things))):
+    spoken_to = (
+        has_verb(said)
+        or _QUESTION.match(said)
+        or re.match("call|rename|when i|not|except|undo", said)
+    )
+    if not (
+        isinstance(fault, Unknown)
+        and spoken_to
+        and (fault.homely or (ordered and catalogue.things))
+    ):
         return None
     if not has_broker(utterance.beliefs):
         return f"I can't do that. {skill.names['device']}" if has_verb(said) else None
@@ -217,7 +262,9 @@ def decline(request: Request, _: Beliefs) -> Decision:
 
 @skill.hears()
 def which(request: Request, _: Beliefs) -> Decision:
-    return clarify(request["question"], {name: Match(**m) for name, m in request["options"].items()})
+    return clarify(
+        request["question"], {name: Match(**m) for name, m in request["options"].items()}
+    )
 
 
 @skill.notices("home")

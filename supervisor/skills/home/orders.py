@@ -72,7 +72,9 @@ def _split(text: str, resolver: Resolver) -> list[Clause]:
         if not piece or (joint and (not clauses or wish.verb)):
             raise NotUnderstood
         kept = joint in ("leave", "leaving", "keep")
-        sparing = bool(joint) or (sparing and not wish.verb and (wish.empty or clauses[-1].wish.empty))
+        sparing = bool(joint) or (
+            sparing and not wish.verb and (wish.empty or clauses[-1].wish.empty)
+        )
         if joint == "but" and not wish.empty and not clauses[-1].wish.empty:
             sparing = False  # "The lamp on but the fan off".
         if not sparing:
@@ -131,7 +133,11 @@ def _with_noun(target: str, other: str, resolver: Resolver) -> str:
     if not lender.words:
         return target
     if phrase.located and not phrase.words:
-        return f"{target} {' '.join(lender.words)}" if lender.words != ["devices"] or lender.located else target
+        return (
+            f"{target} {' '.join(lender.words)}"
+            if lender.words != ["devices"] or lender.located
+            else target
+        )
     if phrase.words and all(word.isdigit() for word in phrase.said):
         return " ".join([*(word for word in lender.said if not word.isdigit()), *phrase.said])
     noun, named = singular(lender.said[-1]), resolver.catalogue.named
@@ -159,7 +165,11 @@ def _shared(clauses: list[Clause], resolver: Resolver) -> list[Clause]:
             if other.wish is clause.wish or not clause.wish.attribute:
                 clause.target = _with_noun(clause.target, other.target, resolver)
     for clause, following in zip(clauses[-2::-1], clauses[:0:-1], strict=True):
-        clause.target = _with_noun(clause.target, following.target, resolver) if clause.wish is following.wish else clause.target
+        clause.target = (
+            _with_noun(clause.target, following.target, resolver)
+            if clause.wish is following.wish
+            else clause.target
+        )
         place = re.search(r" in .+$", following.target)
         if place and clause.wish is following.wish and not resolver.phrase(clause.target).located:
             # "The lamp and the fan in the bedroom": a bare noun shares the place.
@@ -184,14 +194,20 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
             if sweeping and thing.guarded:
                 order.left_alone.append(thing)
             elif not sweeping or thing.kind in ("light", "switch", "fan"):
-                order.changes[thing.id] = _combined(order.changes.get(thing.id), wish.change(thing) or {})
+                order.changes[thing.id] = _combined(
+                    order.changes.get(thing.id), wish.change(thing) or {}
+                )
     return order
 
 
 def _combined(earlier: Values | None, change: Values) -> Values:
     """ "Turn it on and make it red" is one change; "on, and then off" is the last."""
     compatible = earlier and not {"relative", "state"} & change.keys() and "relative" not in earlier
-    return {k: v for k, v in (earlier or {}).items() if k != "state"} | change if compatible else change
+    return (
+        {k: v for k, v in (earlier or {}).items() if k != "state"} | change
+        if compatible
+        else change
+    )
 
 
 def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, list[Thing]]:
@@ -200,7 +216,11 @@ def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, 
         mode = replace(wish, state="heat" if phrase.tag == "heating" else "cool")
         tagged = resolver.catalogue.sorted(resolver.catalogue.tagged[phrase.tag])
         named = "".join(phrase.said) in resolver.catalogue.named
-        wish = mode if tagged and not named and wish.number is None and all(map(mode.change, tagged)) else wish
+        wish = (
+            mode
+            if tagged and not named and wish.number is None and all(map(mode.change, tagged))
+            else wish
+        )
     default = wish.category
     if not (phrase.said or phrase.located):
         target, default = _unnamed(wish, target, resolver, continued)
@@ -218,7 +238,12 @@ def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, 
 def _speaks_of_light(wish: Wish, everywhere: bool) -> bool:
     """ "Turn up the kitchen" could be the heating or the music; "turn off the house" is too much."""
     vague = wish.direction and not wish.attribute
-    return not vague and not (everywhere and wish.state and not wish.only) and wish.colour not in ("warm", "cool") or bool(wish.attribute)
+    return (
+        not vague
+        and not (everywhere and wish.state and not wish.only)
+        and wish.colour not in ("warm", "cool")
+        or bool(wish.attribute)
+    )
 
 
 def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tuple[str, str]:
@@ -226,10 +251,16 @@ def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tu
     phrase = resolver.phrase(target)
     if phrase.every and not phrase.pronoun:
         return "all devices", ""
-    adjusts = not wish.state and bool(wish.attribute or (wish.verb and not wish.direction) or wish.size or wish.unit == "%")
+    adjusts = not wish.state and bool(
+        wish.attribute or (wish.verb and not wish.direction) or wish.size or wish.unit == "%"
+    )
     about_recent = any(map(wish.change, resolver.recent))
     if resolver.recent and (phrase.pronoun or continued or (adjusts and about_recent)):
-        implied = wish.attribute in ("brightness", "temperature") and wish.verb in ("make", "") and not continued
+        implied = (
+            wish.attribute in ("brightness", "temperature")
+            and wish.verb in ("make", "")
+            and not continued
+        )
         if about_recent or not implied:
             return target if phrase.pronoun else "it", ""
     if wish.attribute or wish.only == "light" and wish.verb or wish.verb == "lock up":

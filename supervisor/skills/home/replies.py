@@ -87,7 +87,9 @@ def with_age(age: float | None) -> str:
     return f", as of {ago(age)}" if age >= OLD_SECONDS else ""
 
 
-def errand(change: Values, things: Sequence[Thing], catalogue: Catalogue, most: int = NAMED_TOGETHER) -> str:
+def errand(
+    change: Values, things: Sequence[Thing], catalogue: Catalogue, most: int = NAMED_TOGETHER
+) -> str:
     """Completes "Shall I …?"."""
     what = names(things, catalogue, most)
     if things[0].kind == "scene":
@@ -99,7 +101,9 @@ def errand(change: Values, things: Sequence[Thing], catalogue: Catalogue, most: 
         return f"{'raise' if step > 0 else 'lower'} {what}"
     if change.keys() == {"state"} and change["state"] in _VERBS:
         return f"{_VERBS[change['state']]} {what}"
-    level = state_of(things[0], change).replace("set to ", "").replace("at ", "").removeprefix("in ")
+    level = (
+        state_of(things[0], change).replace("set to ", "").replace("at ", "").removeprefix("in ")
+    )
     return f"set {what} to {level}"
 
 
@@ -111,7 +115,9 @@ def outcomes(reports: Sequence[dict[str, Any]], catalogue: Catalogue) -> str:
         groups.setdefault((report["verdict"], _detail(thing, report)), []).append(thing)
     if sum(verdict == "done" for verdict, _ in groups) > NAMED_TOGETHER:
         done = [t for (verdict, _), things in groups.items() if verdict == "done" for t in things]
-        groups = {("done", "as you asked"): done} | {k: v for k, v in groups.items() if k[0] != "done"}
+        groups = {("done", "as you asked"): done} | {
+            k: v for k, v in groups.items() if k[0] != "done"
+        }
     lines = []
     for (verdict, detail), things in groups.items():
         what = names(things, catalogue, NAMED_TOGETHER if verdict in ("done", "moving") else 12)
@@ -149,10 +155,15 @@ def _detail(thing: Thing, report: dict[str, Any]) -> str:
         case "moving" if thing.kind == "alarm":
             return "arming"
         case "moving":
-            opens = wanted.get("position", 0) > before.get("position", 0) or wanted.get("state") == "open"
+            opens = (
+                wanted.get("position", 0) > before.get("position", 0)
+                or wanted.get("state") == "open"
+            )
             return "opening" if opens else "closing"
         case "differs":
-            told = {name: value for name, value in reported.items() if name in (*wanted, "position")}
+            told = {
+                name: value for name, value in reported.items() if name in (*wanted, "position")
+            }
             still = "still " * all(before.get(name) == value for name, value in told.items())
             return still + state_of(thing, told)
         case "range":

@@ -32,7 +32,9 @@ _EVENT = re.compile(
 def read_sighting(said: str, beliefs: Beliefs) -> Match | None:
     event, repeats = requested_event(said) or ("", False)
     within, text = take_duration(said, after="in the (?:last|past)") or (None, said)
-    text = re.sub(r"^tell me (if|whether) | (recently|lately|earlier|while (i|we) w\w+ (out|away))$", "", text)
+    text = re.sub(
+        r"^tell me (if|whether) | (recently|lately|earlier|while (i|we) w\w+ (out|away))$", "", text
+    )
     if not (found := _EVENT.fullmatch(event or text)) or not has_broker(beliefs):
         return None
     heard = set(tokens(found["place"])) - {"the", "camera", "cam"}
@@ -45,7 +47,9 @@ def read_sighting(said: str, beliefs: Beliefs) -> Match | None:
         return reading(await_sighting, places=places, label=label, repeats=repeats)
     if not re.match(r"is|are|was|were|has|have|did|when|who|tell|any", said):
         return None
-    return reading(ask_sighting, places=places, label=label, within=within, today=bool(found["today"]))
+    return reading(
+        ask_sighting, places=places, label=label, within=within, today=bool(found["today"])
+    )
 
 
 def _who(label: str) -> str:
@@ -79,12 +83,17 @@ def recalling(goal: Goal, beliefs: Beliefs) -> Decision:
         when = clock_time(since) if now - since < 20 * 3600 else ago(now - since)
         listened = ", when I began listening" if answer["since"] > start else ""
         nobody = "anyone" if args["label"] == "person" else who
-        return finish(f"Frigate hasn't reported {nobody} {_where(args['places'])} since {when}{listened}.")
+        return finish(
+            f"Frigate hasn't reported {nobody} {_where(args['places'])} since {when}{listened}."
+        )
     latest = seen[-1]
     where, who = _where([latest["place"]]), latest["name"] or who
     if latest["present"]:
         return finish(sentence(f"{who} is {where} now"))
-    earlier = f" There {'was' if len(seen) == 2 else 'were'} {count(len(seen) - 1, 'earlier sighting')}." * (len(seen) > 1)
+    earlier = (
+        f" There {'was' if len(seen) == 2 else 'were'} {count(len(seen) - 1, 'earlier sighting')}."
+        * (len(seen) > 1)
+    )
     return finish(sentence(f"{who} was {where} {ago(now - latest['last_at'])}") + earlier)
 
 
@@ -117,15 +126,29 @@ def awaiting(goal: Goal, beliefs: Beliefs) -> Decision:
     "are [all] (frigate's|the frigate) (streams|cameras) (up|working|online|ok)",
 )
 def frigate_status(_: Request, beliefs: Beliefs) -> Decision | None:
-    return begin(asking_frigate, "Ask about Frigate", "its status is known") if has_broker(beliefs) else None
+    return (
+        begin(asking_frigate, "Ask about Frigate", "its status is known")
+        if has_broker(beliefs)
+        else None
+    )
 
 
 @skill.reports("home.streams")
 def asking_frigate(status: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     if status["frigate"] != "online":
         unheard = status["frigate"] == "unknown"
-        return finish("I've heard nothing from Frigate." if unheard else f"Frigate is {status['frigate']}.")
+        return finish(
+            "I've heard nothing from Frigate." if unheard else f"Frigate is {status['frigate']}."
+        )
     cameras = status["cameras"]
-    bad = [f"{the(name.replace('_', ' '))} is {state}" for name, state in cameras.items() if state != "online"]
+    bad = [
+        f"{the(name.replace('_', ' '))} is {state}"
+        for name, state in cameras.items()
+        if state != "online"
+    ]
     good = f", and reports {count(len(cameras), 'camera')} online" if cameras else ""
-    return finish(f"Frigate is running, but says that {listing(bad)}." if bad else f"Frigate is running{good}.")
+    return finish(
+        f"Frigate is running, but says that {listing(bad)}."
+        if bad
+        else f"Frigate is running{good}."
+    )

@@ -9,7 +9,15 @@ from nora.language.phrasing import listing, the
 from nora.language.rooms import ROOM
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.vocabulary import (
-    ARTICLES, FOREIGN, LINKS, NOUNS, PRONOUNS, QUANTIFIERS, ROOM_BOUND, TRIMMINGS, singular,
+    ARTICLES,
+    FOREIGN,
+    LINKS,
+    NOUNS,
+    PRONOUNS,
+    QUANTIFIERS,
+    ROOM_BOUND,
+    TRIMMINGS,
+    singular,
 )
 
 MOST_OFFERED = 12
@@ -103,7 +111,9 @@ class Resolver:
             start = end or start + 1
         return phrase
 
-    def things(self, text: str, fits: Fits, default: str = "", harmless: bool = False) -> list[Thing]:
+    def things(
+        self, text: str, fits: Fits, default: str = "", harmless: bool = False
+    ) -> list[Thing]:
         """`default` is the category meant if none is named. A `harmless` use may take a guess."""
         if text in self.picks:
             return self.picks[text]
@@ -157,7 +167,9 @@ class _Search:
         if len(exact) == 1 and not (lone := catalogue.sorted(exact)[0]).room and self.fits(lone):
             if self.harmless:
                 return [lone]
-            question = f"I don't know which room {the(catalogue.label(lone))} is in. Is that the one?"
+            question = (
+                f"I don't know which room {the(catalogue.label(lone))} is in. Is that the one?"
+            )
             raise Ambiguous(question, {"yes": [lone]})
         if unfit := whole or self.placed(exact):
             siblings = {key for t in catalogue.sorted(unfit) if t.device for key in self._parts(t)}
@@ -238,7 +250,11 @@ class _Search:
         if len(things) == 1 or phrase.every or phrase.everywhere:
             return self._all(things)
         nearby = [thing for thing in things if thing.id in catalogue.here]
-        if nearby and not phrase.places and (several or len({t.name.casefold() for t in things}) == 1):
+        if (
+            nearby
+            and not phrase.places
+            and (several or len({t.name.casefold() for t in things}) == 1)
+        ):
             things = nearby
         if len(things) == 1 or (several and len({thing.room for thing in things}) == 1):
             return self._all(things)
@@ -268,7 +284,9 @@ class _Search:
         if not ids:
             if phrase.words and self.placed(self.matching(phrase.words)[0]) and not plural:
                 return self._partial()
-            noun = " ".join(phrase.words) or f"{tag.replace('_', ' ')} devices".replace("light devices", "lights")
+            noun = " ".join(phrase.words) or f"{tag.replace('_', ' ')} devices".replace(
+                "light devices", "lights"
+            )
             where = " there" if phrase.places else " in here" if phrase.here else ""
             raise Unknown(f"I don't know of any {noun}{where}.")
         things = self._fitting_or_raise(ids)
@@ -295,7 +313,9 @@ class _Search:
             rooms.setdefault(thing.room, []).append(thing)
         if len(rooms) == 1:
             names = listing([the(self.catalogue.label(thing)) for thing in things], most=3)
-            return Ambiguous(f"I don't know of any in this room. Do you mean {names}?", {"yes": things})
+            return Ambiguous(
+                f"I don't know of any in this room. Do you mean {names}?", {"yes": things}
+            )
         options = {room: within for room, within in list(rooms.items())[: 3 * MOST_OFFERED] if room}
         return Ambiguous("In which room?", options | {"all of them": things, "everywhere": things})
 
@@ -305,7 +325,10 @@ class _Search:
         if not (ids := self.placed(ids)) or all(word.isdigit() for word in phrase.words):
             raise self.unknown()
         said = {singular(word) for word in phrase.said}
-        tags = [catalogue.tagged.get(NOUNS[w].replace("lamp", "light"), set()) for w in said & NOUNS.keys()]
+        tags = [
+            catalogue.tagged.get(NOUNS[w].replace("lamp", "light"), set())
+            for w in said & NOUNS.keys()
+        ]
         things = self._fitting_or_raise(ids)
 
         def says_what_it_is(thing: Thing) -> bool:
@@ -313,7 +336,9 @@ class _Search:
             return head(thing) in said or any(thing.id in tagged for tagged in tags) or not sure
 
         def is_whole(thing: Thing) -> bool:
-            unsaid = set(map(singular, tokens(thing.name))) - said - TRIMMINGS - {*tokens(thing.room)}
+            unsaid = (
+                set(map(singular, tokens(thing.name))) - said - TRIMMINGS - {*tokens(thing.room)}
+            )
             return all(word in NOUNS for word in unsaid) and len(unsaid) <= len(tags)
 
         plain = [thing for thing in things if says_what_it_is(thing)]

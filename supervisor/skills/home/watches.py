@@ -23,7 +23,9 @@ _WHEN = r"(when|once|as soon as|if|whenever|every time|each time)"
 _FORMS = (
     re.compile(rf"{_TELL} {_WHEN} (?P<event>.+)"),
     re.compile(rf"{_WHEN} (?P<event>.+?)(?: then)? {_TELL}"),
-    re.compile(rf"(?:watch|monitor|keep an eye on) (?P<it>.+?) and {_TELL} {_WHEN} it (?P<event>.+)"),
+    re.compile(
+        rf"(?:watch|monitor|keep an eye on) (?P<it>.+?) and {_TELL} {_WHEN} it (?P<event>.+)"
+    ),
 )
 _PURSUITS = ("watches.watching", "sightings.awaiting")
 
@@ -35,7 +37,11 @@ def requested_event(text: str) -> tuple[str, bool] | None:
             when = next(group for group in found.groups() if re.fullmatch(_WHEN, group))
             event = f"{found.groupdict().get('it', '')} {found['event']}".strip()
             # "Tell me if the door is open" is a question.
-            now = when == "if" and text.startswith("tell") and re.search(r"\b(is|are)\b(?!.*\b(opened|left|ever)\b)", event)
+            now = (
+                when == "if"
+                and text.startswith("tell")
+                and re.search(r"\b(is|are)\b(?!.*\b(opened|left|ever)\b)", event)
+            )
             return None if now else (event, when.endswith(("ever", "time")))
     return None
 
@@ -48,18 +54,26 @@ def watch(request: Request, beliefs: Beliefs) -> Decision:
     what = f"any of {what}" if len(things) > 1 else what
     if things[0].sort == "power" and condition.state:
         what = what.removesuffix(" power")
-    event = f"{what} {'has' if condition.state == 'finished' else 'is'} {wording(condition, things[0])}"
+    event = (
+        f"{what} {'has' if condition.state == 'finished' else 'is'} {wording(condition, things[0])}"
+    )
     title = f"Tell you {'whenever' if request['repeats'] else 'when'} {event}"
     if any(goal.title == title for goal in beliefs.work):
         return say("I'm already watching for that.")
-    return begin(watching, title, f"a fresh report shows that {event}", event=event, **request.match.slots)
+    return begin(
+        watching, title, f"a fresh report shows that {event}", event=event, **request.match.slots
+    )
 
 
 def resting(goal: Goal, beliefs: Beliefs, news: str, **args: Any) -> Decision:
     """Tell the news, and end the watch unless it repeats."""
     if not goal.args["repeats"]:
         return finish(news)
-    return say(news) + revise(told=goal.results[-1].id, **args) + wait_until(beliefs.now + REST_SECONDS)
+    return (
+        say(news)
+        + revise(told=goal.results[-1].id, **args)
+        + wait_until(beliefs.now + REST_SECONDS)
+    )
 
 
 @skill.pursues
@@ -76,7 +90,9 @@ def watching(goal: Goal, beliefs: Beliefs) -> Decision:
         if condition.state in ("finished", "offline", "online") and len(args["things"]) == 1:
             return resting(goal, beliefs, sentence(args["event"]))
         if condition.state in ("offline", "online"):
-            return resting(goal, beliefs, sentence(f"{replies.names([thing], catalogue)} is {condition.state}"))
+            return resting(
+                goal, beliefs, sentence(f"{replies.names([thing], catalogue)} is {condition.state}")
+            )
         return resting(goal, beliefs, describe(thing, result.value | {"age": 0}, catalogue))
     readings = {values["id"]: values for values in result.value or ()}
     already = [key for key in args["things"] if _meets(condition, readings.get(key, {}))]
@@ -87,7 +103,9 @@ def watching(goal: Goal, beliefs: Beliefs) -> Decision:
     if result.error:
         promise = f"{sentence(result.error)} Once it's back, {promise}"
     elif already and len(readings) == 1 and condition.state != "finished":
-        now = describe(replies.known(readings[already[0]], catalogue), readings[already[0]], catalogue)
+        now = describe(
+            replies.known(readings[already[0]], catalogue), readings[already[0]], catalogue
+        )
         promise = f"{now} I'll tell you the next time that {args['event']}."
     return say(promise) + wait
 
@@ -103,7 +121,11 @@ def _meets(condition: Condition, values: dict[str, Any]) -> bool:
 
 
 def standing(beliefs: Beliefs) -> list[Goal]:
-    return [g for g in beliefs.work if g.pursuit in _PURSUITS or g.pursuit == "acting.switching" and g.wake_at]
+    return [
+        g
+        for g in beliefs.work
+        if g.pursuit in _PURSUITS or g.pursuit == "acting.switching" and g.wake_at
+    ]
 
 
 @skill.hears(
@@ -143,4 +165,6 @@ def cancel_watch(request: Request, beliefs: Beliefs) -> Decision | None:
 
 def _cancel(goals: list[Goal]) -> Decision:
     stops = (steer(goal.id, "stop") for goal in goals)
-    return sum(stops, say(f"Okay, I won't {listing([steering.task(goal) for goal in goals], 'or')}."))
+    return sum(
+        stops, say(f"Okay, I won't {listing([steering.task(goal) for goal in goals], 'or')}.")
+    )

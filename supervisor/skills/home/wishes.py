@@ -53,7 +53,9 @@ UNITS |= {"f": "°F", "fahrenheit": "°F"}
 NUMBER = r"(?:minus |negative )?\d+(?:\.\d+)?"
 
 _VERB = re.compile("(?:" + "|".join(f"({verbs})" for verbs in VERBS) + r")(?: |$)")
-_ATTRIBUTE = r"colour temperature|brightness(?: level)?|colour|temperature|warmth|speed|position|level"
+_ATTRIBUTE = (
+    r"colour temperature|brightness(?: level)?|colour|temperature|warmth|speed|position|level"
+)
 # A value ends its phrase. In "the red lamp" the colour is part of a name.
 _ENDS = rf"(?= (?:{_ATTRIBUTE}|in|on|off|at|to|here|open|up|down|by|\d[\d.]*)\b|$)"
 _AMOUNT = re.compile(
@@ -66,9 +68,13 @@ _SIZE = re.compile(
 _COLOUR = re.compile(
     rf"\b(?:to )?(?:a )?(?:(?:(?:^|(?<=to ))light|dark|deep|bright|pale) )?({'|'.join([*WHITES, *COLOURS])}){_ENDS}"
 )
-_LEVEL = re.compile(rf"\b(?:(?:to|at) )?(?:the |its )?({'|'.join(LEVELS)})(?: power| blast| setting)?{_ENDS}")
+_LEVEL = re.compile(
+    rf"\b(?:(?:to|at) )?(?:the |its )?({'|'.join(LEVELS)})(?: power| blast| setting)?{_ENDS}"
+)
 _COMPARATIVE = re.compile(rf"(?<!the )\b({'|'.join(COMPARATIVES)}){_ENDS}")
-_PARTICLE = re.compile(r"(?<!the )\b(?:back )?(?:to )?(on|off|out|up|down|open|closed|shut|locked|unlocked)\b")
+_PARTICLE = re.compile(
+    r"(?<!the )\b(?:back )?(?:to )?(on|off|out|up|down|open|closed|shut|locked|unlocked)\b"
+)
 _MODE = re.compile(r"\bto (heat|auto|cool(?=ing| mode))(?:ing)?(?: mode)?$")
 
 
@@ -116,15 +122,26 @@ class Wish:
             if (level := self._level(thing)) is None:
                 return None
             change |= level
-        able = {*thing.can, "relative", "state", *(["colour"] * ("kelvin" in thing.can and self.colour == "white"))}
-        return change if change.keys() <= able and not (self.colour and "relative" in change) else None
+        able = {
+            *thing.can,
+            "relative",
+            "state",
+            *(["colour"] * ("kelvin" in thing.can and self.colour == "white")),
+        }
+        return (
+            change if change.keys() <= able and not (self.colour and "relative" in change) else None
+        )
 
     def _switching(self, thing: Thing) -> Values | None:
         state = self.state
         if state == "stopped" and thing.kind in ("switch", "fan"):
             state = "off"
         if state == "toggle":
-            return {"state": state} if thing.kind in ("light", "switch", "fan") and thing.states else None
+            return (
+                {"state": state}
+                if thing.kind in ("light", "switch", "fan") and thing.states
+                else None
+            )
         wakes = state == "on" and thing.kind == "thermostat" and thing.states
         return {"state": state} if state in thing.states or wakes else None
 
@@ -142,7 +159,9 @@ class Wish:
         if thing.kind == "cover" and self.number is None and not self.size:
             return replace(self, state="open" if direction > 0 else "closed")._switching(thing)
         usual = STEPS[name] * (2 if thing.unit == "°F" else 1) * (self.size or 1)
-        step = usual if self.number is None else _converted(self.number, self.unit, thing.unit, True)
+        step = (
+            usual if self.number is None else _converted(self.number, self.unit, thing.unit, True)
+        )
         if name == "kelvin" and self.attribute == "temperature":
             direction = -direction  # Warmer light is fewer kelvin.
         within = 0 < step <= {"kelvin": 5000, "target": 20}.get(name, 100)
@@ -150,7 +169,9 @@ class Wish:
 
     def _attribute_of(self, thing: Thing) -> str:
         usual = {"light": "brightness", "fan": "speed", "cover": "position", "thermostat": "target"}
-        if thing.kind == "light" and (self.unit == "K" or self.attribute in ("temperature", "kelvin")):
+        if thing.kind == "light" and (
+            self.unit == "K" or self.attribute in ("temperature", "kelvin")
+        ):
             return "kelvin"
         name, attribute = usual.get(thing.kind, ""), self.attribute.replace("temperature", "target")
         return name if attribute in ("", name) or (attribute == "colour" and self.colour) else ""
@@ -159,7 +180,9 @@ class Wish:
 def _converted(number: float, said: str, wanted: str, step: bool) -> float:
     if (said, wanted) == ("°F", "°C"):
         return round((number - (0 if step else 32)) / 1.8, 1)
-    return round(number * 1.8 + (0 if step else 32), 1) if (said, wanted) == ("°C", "°F") else number
+    return (
+        round(number * 1.8 + (0 if step else 32), 1) if (said, wanted) == ("°C", "°F") else number
+    )
 
 
 def signed(said: str) -> float:
@@ -215,7 +238,9 @@ def read_wish(text: str) -> tuple[Wish, str]:
     while particle := clause.take(_PARTICLE):
         _read_particle(clause, particle[1])
     if clause.take(r"\b(all the way|fully|completely|right$)") and wish.direction:
-        clause.note(number=100 if wish.direction > 0 else int(not re.search("blind|shade|shutter", text)))
+        clause.note(
+            number=100 if wish.direction > 0 else int(not re.search("blind|shade|shutter", text))
+        )
     if wish.direction and clause.bare_number:
         wish.relative = not wish.verb.startswith("dim")
     elif clause.bare_number and wish.state == "closed" and wish.number != 50:
@@ -250,7 +275,10 @@ def _read_value(clause: _Clause) -> None:
             raise NotUnderstood  # A time of day.
         if lead or degrees or unit:
             clause.drop(amount)
-            clause.note(number=signed(number) + 0.5 * bool(half), unit=UNITS.get(unit, "°" if degrees else ""))
+            clause.note(
+                number=signed(number) + 0.5 * bool(half),
+                unit=UNITS.get(unit, "°" if degrees else ""),
+            )
             wish.relative, clause.bare_number = lead == "by", not lead
             break
 
@@ -259,7 +287,9 @@ def _read_particle(clause: _Clause, word: str) -> None:
     wish = clause.wish
     if word == "down" and wish.verb in ("shut", "power"):
         clause.note(state="off")
-    elif word == "up" and (wish.verb in ("power", "light", "start") or wish.state in ("locked", "open")):
+    elif word == "up" and (
+        wish.verb in ("power", "light", "start") or wish.state in ("locked", "open")
+    ):
         clause.note(state=wish.state or "on")
     elif word in ("up", "down"):
         clause.note(direction=1 if word == "up" else -1)

@@ -6,7 +6,17 @@ from typing import Any
 
 from nora.devices import COLOURS, Thing, Values
 from surfaces.home import colour
-from surfaces.home.entity import Entity, Message, Reader, at, binary_states, figure, number, percent, scaled
+from surfaces.home.entity import (
+    Entity,
+    Message,
+    Reader,
+    at,
+    binary_states,
+    figure,
+    number,
+    percent,
+    scaled,
+)
 
 PUBLISHED, SETTABLE, GETTABLE = 1, 2, 4
 
@@ -27,9 +37,13 @@ FAN_MODES = ("low", "medium", "high")
 Feature = dict[str, Any]
 
 
-def sensors(exposes: list[Feature], topic: str, address: str, name: str, alone: bool) -> Iterator[Entity]:
+def sensors(
+    exposes: list[Feature], topic: str, address: str, name: str, alone: bool
+) -> Iterator[Entity]:
     readable = (e for e in exposes if e["type"] in ("numeric", "binary", "enum", "text"))
-    wanted = {e["property"]: e for e in readable if e["access"] & (PUBLISHED | SETTABLE) == PUBLISHED}
+    wanted = {
+        e["property"]: e for e in readable if e["access"] & (PUBLISHED | SETTABLE) == PUBLISHED
+    }
     for unwanted in ("linkquality", "action", "illuminance" if "illuminance_lux" in wanted else ""):
         wanted.pop(unwanted, None)
     if "battery" in wanted:
@@ -65,7 +79,9 @@ class _Wiring:
         self._writers: dict[str, tuple[str, Callable[[Any], Any]]] = {}
         entity.command = self._command
 
-    def add(self, name: str, feature: Feature, read: Callable[[Any], Any], write: Any = None) -> None:
+    def add(
+        self, name: str, feature: Feature, read: Callable[[Any], Any], write: Any = None
+    ) -> None:
         key, access = feature["property"], feature.get("access", 7)
         self.entity.readers.append(Reader(self._topic, name, at(key, then=read)))
         if write and access & SETTABLE:
@@ -115,7 +131,9 @@ def _light(wiring: _Wiring, features: dict[str, Feature]) -> None:
         def write(name: str) -> dict[str, float]:
             if tint["name"] == "color_xy":
                 return dict(zip("xy", colour.xy(name), strict=True))
-            return dict(zip(("hue", "saturation"), colour.hue_and_saturation(COLOURS[name]), strict=True))
+            return dict(
+                zip(("hue", "saturation"), colour.hue_and_saturation(COLOURS[name]), strict=True)
+            )
 
         key = tint["property"]
         mode = key.replace("color", "color_mode")
@@ -132,7 +150,10 @@ def _fan(wiring: _Wiring, features: dict[str, Feature]) -> None:
     elif modes := [name for name in FAN_MODES if name in mode.get("values", [])]:
         count = len(modes)
         wiring.add(
-            "speed", mode, lambda v: percent(modes.index(v) + 1, count), lambda v: modes[scaled(v, count) - 1]
+            "speed",
+            mode,
+            lambda v: percent(modes.index(v) + 1, count),
+            lambda v: modes[scaled(v, count) - 1],
         )
         wiring.entity.steps["speed"] = 100 / count
 
@@ -142,7 +163,9 @@ def _cover(wiring: _Wiring, features: dict[str, Feature]) -> None:
         wiring.states(state, {"open": "OPEN", "closed": "CLOSE", "stopped": "STOP"})
     if position := features.get("position"):
         wiring.add("position", position, number, int)
-        wiring.read("state", at(position["property"], then=lambda v: "open" if number(v) else "closed"))
+        wiring.read(
+            "state", at(position["property"], then=lambda v: "open" if number(v) else "closed")
+        )
 
 
 def _lock(wiring: _Wiring, features: dict[str, Feature]) -> None:
@@ -156,7 +179,10 @@ def _thermostat(wiring: _Wiring, features: dict[str, Feature]) -> None:
     names = ("current_heating_setpoint", "occupied_heating_setpoint", "occupied_cooling_setpoint")
     if target := next((features[name] for name in names if name in features), None):
         wiring.add("target", target, number, lambda degrees: degrees)
-        entity.limits["target"] = number(target.get("value_min", 5)), number(target.get("value_max", 35))
+        entity.limits["target"] = (
+            number(target.get("value_min", 5)),
+            number(target.get("value_max", 35)),
+        )
         entity.steps["target"] = number(target.get("value_step", 0.5))
         entity.thing.unit = str(target.get("unit") or "°C")
     if measured := features.get("local_temperature"):

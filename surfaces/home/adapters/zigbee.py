@@ -1,16 +1,22 @@
 """Zigbee2MQTT: the device list that a bridge retains, and each device's `exposes`."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
-from nora.devices import COLOURS, Thing, Values
+from nora.devices import Thing
 from nora.settings.home import checked_topic
 from surfaces.home.adapters.exposes import KINDS, Feature, actuator, sensors
 from surfaces.home.entity import (
-    MALFORMED, Adapter, Entity, Link, Message, Reader, at, binary_states, figure, hardware, number,
-    percent, scaled,
+    MALFORMED,
+    Adapter,
+    Entity,
+    Link,
+    Message,
+    Reader,
+    hardware,
+    number,
 )
 
 MAX_LIST_BYTES = 32_000_000
@@ -135,7 +141,11 @@ def _last_seen(message: Message) -> float | None:
         seen = message.json.get("last_seen")
         if seen is None:
             return None
-        return datetime.fromisoformat(seen).timestamp() if isinstance(seen, str) else number(seen) / 1000
+        return (
+            datetime.fromisoformat(seen).timestamp()
+            if isinstance(seen, str)
+            else number(seen) / 1000
+        )
     except MALFORMED:
         return None
 
@@ -163,5 +173,3 @@ def _scene(scene: Any, topic: str, owner: str, members: list[str]) -> Entity:
     key, recall = f"{owner}/scene{int(scene['id'])}", json.dumps({"scene_recall": scene["id"]})
     thing = Thing(id=key, name=scene["name"], kind="scene", states=["on"], members=members)
     return Entity(thing, command=lambda _: [(f"{topic}/set", recall)])
-
-
