@@ -14,8 +14,8 @@ from device.audio import streams
 from device.audio.card import Card
 from device.audio.files import FileLoudspeaker, FileMicrophone
 from device.audio.mixer import Mixer
-from device.audio.samples import HEARING_RATE, Samples, resampled
-from device.conversation import ACKNOWLEDGEMENT, Conversation
+from device.audio.samples import HEARING_RATE, Samples, silence
+from device.conversation import Conversation
 from device.hearing.lexicon import Lexicon
 from device.hearing.recogniser import Recogniser
 from device.hearing.transcriber import Transcriber
@@ -201,7 +201,6 @@ def _load_models(settings: VoiceSettings) -> tuple[Recogniser, Synthesiser]:
     with ThreadPoolExecutor(1) as other_core:
         loading = other_core.submit(Recogniser, settings.recogniser)
         synthesiser = Synthesiser(settings.name)
-        warm_up = resampled(synthesiser.clause(ACKNOWLEDGEMENT), synthesiser.rate, HEARING_RATE)
         recogniser = loading.result()
-    recogniser.glance(warm_up, "Nora")
+    recogniser.glance(silence(HEARING_RATE), "Nora")
     return recogniser, synthesiser

@@ -51,9 +51,7 @@ def _maker(name: str) -> Maker:
         return partial(_whisper, f"openai/{name}")
     if voice := re.fullmatch(models.PIPER_VOICE, name):
         path = f"en/{'/'.join(voice.groups())}/{name}.onnx"
-        return partial(
-            _copied, "rhasspy/piper-voices", {"voice.onnx": path, "voice.json": f"{path}.json"}
-        )
+        return partial(_piper, path)
     raise BadInput(f"{name} is neither whisper-tiny, -base or -small, nor an English Piper voice")
 
 
@@ -79,6 +77,13 @@ def _whisper(repository: str, downloads: Path, target: Path) -> None:
 
     _download(repository, whisper.FILES, downloads)
     whisper.convert(downloads, target)
+
+
+def _piper(path: str, downloads: Path, target: Path) -> None:
+    from appliance.models import piper
+
+    _download("rhasspy/piper-voices", [path, f"{path}.json"], downloads)
+    piper.convert(downloads / path, target)
 
 
 def _speaker_encoder(downloads: Path, target: Path) -> None:

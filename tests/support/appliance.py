@@ -63,7 +63,7 @@ class Appliance:
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=log,
-                start_new_session=True,
+                process_group=0,
             )
         select.select([self.process.stdout], [], [], READY_WITHIN_SECONDS)
         assert self.process.stdout.readline() == b"Nora is ready\n", self.log

@@ -1,36 +1,30 @@
 """People speaking, for `nora run --mic`, and what came out of `--speaker`."""
 
-import json
 from functools import cache
 
 import numpy as np
 import soundfile
-from piper import PiperConfig, PiperVoice, SynthesisConfig
 
 from device.audio.samples import HEARING_RATE as RATE
 from device.audio.samples import resampled
 from device.hearing.recogniser import Recogniser
+from device.speaking.synthesiser import Synthesiser
 from nora import models
-from nora.inference import open_session
 
 JOHN, CORI, LJ = "en_US-john-medium", "en_GB-cori-high", "en_US-ljspeech-medium"
 VOICED, HISS = 0.02, 0.001
 
 
-@cache
-def _voice(name):
-    folder = models.require(name)
-    config = PiperConfig.from_dict(json.loads((folder / "voice.json").read_text()))
-    return PiperVoice(session=open_session(folder / "voice.onnx"), config=config)
+_voice = cache(Synthesiser)
 
 
 @cache
 def spoken(text, voice=JOHN, pace=1.0):
-    """At half volume, the same every time, from its first voiced sample to just after its last."""
-    steady = SynthesisConfig(noise_scale=0, noise_w_scale=0, length_scale=pace, volume=0.5)
-    chunks = list(_voice(voice).synthesize(text, steady))
-    whole = np.concatenate([chunk.audio_float_array for chunk in chunks])
-    samples = resampled(whole, chunks[0].sample_rate, RATE)
+    """At half volume, the same every time, up to just after its last voiced sample."""
+    speaker = _voice(voice)
+    speaker.scales = [0, pace, 0]
+    whole = speaker.whole(text)
+    samples = resampled(whole / (2 * np.abs(whole).max()), speaker.rate, RATE)
     loud = np.flatnonzero(np.abs(samples) > VOICED)
     return samples[max(0, loud[0] - 160) : loud[-1] + 480]
 
