@@ -100,6 +100,8 @@ class ShellSurface(Surface):
         while True:
             shell = self._sessions.opened(session)
             async with shell.turn:
+                while call.paused:  # While it queued.
+                    await call.steered()
                 state = await shell.settle() if shell.state == State.RUNNING else shell.state
                 if state == State.AT_PROMPT:
                     await shell.enter(command)

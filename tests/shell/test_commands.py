@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from nora.errors import CallFailed
-from tests.support.appliance import eventually, free_port
+from tests.support.appliance import Appliance, eventually, free_port
 from tests.support.model_server import call, complete, step
 
 
@@ -119,11 +119,25 @@ def test_a_command_that_a_crash_cut_short_is_not_run_again(nora, root):
     assert (root / "tidied").read_text() == "once\n"
 
 
-def test_without_the_sandbox_each_command_is_read_back_first(appliance, tmp_path):
-    settings = f"[display]\nport = {free_port()}\n[shell]\nenabled = true\nsandbox = false"
-    nora = appliance(settings).start()
+@pytest.fixture(scope="module")
+def unsandboxed(tmp_path_factory):
+    settings = f"""
+        display.port = {free_port()}
+        governor.blocked_seconds = 2
+        shell = {{ enabled = true, sandbox = false, progress_seconds = 0.5 }}
+    """
+    with Appliance(tmp_path_factory.mktemp("open") / "home", settings) as running:
+        yield running.start()
+
+
+def test_without_the_sandbox_each_command_is_read_back_first(unsandboxed, tmp_path):
     order = f"run the command touch {tmp_path}/Made"
-    assert nora.say(order) == f"Shall I {order}?"
+    assert unsandboxed.say(order) == f"Shall I {order}?"
     assert not (tmp_path / "Made").exists()
-    nora.say("yes", wait=True)
-    assert (tmp_path / "Made").exists()
+    unsandboxed.say("yes", wait=True)
+    eventually((tmp_path / "Made").exists)
+
+
+def test_a_command_that_prints_for_ever_surfaces_too(unsandboxed):
+    unsandboxed.say("run the command while sleep 0.1; do echo try $((++n)); done")
+    assert "I'm stuck" in unsandboxed.say("yes", wait=True)
