@@ -36,12 +36,14 @@ _CONTROLS = {
     "previous": r"(?:(?:(?:go|skip) back(?: to)?|back to|go to|play|replay) )?"
     rf"(?:the )?(?:previous|last){_STEP}(?: again)?",
     "back": rf"(?:go|skip) back(?: a| one)?{_STEP}|replay",
-    "again": r"(?:replay|restart(?= .*(?:song|track))|(?:play|start)(?=.* (?:again|over|beginning)$))"
+    "again": r"(?:replay|restart(?= .*(?:song|track))"
+    r"|(?:play|start)(?=.* (?:again|over|beginning)$))"
     rf"{_IT}(?: again| over| from the beginning)?",
     "mute": rf"(?:mute|silence){_IT}",
     "unmute": rf"un ?mute{_IT}",
     "which": rf"(?:tell me )?(?:(?:what|which)(?: {_MUSIC})? "
-    r"(?:is (?:(?:this|that|it|currently|now) )*playing|are you playing|(?:are we|am i) listening to)"
+    r"(?:is (?:(?:this|that|it|currently|now) )*playing|are you playing"
+    r"|(?:are we|am i) listening to)"
     rf"|(?:what|which) {_MUSIC} is (?:this|that|it|on)"
     rf"|what is (?:the name of )?(?:this|that|the current) {_MUSIC}(?: called)?"
     r"|who (?:sings|is singing|plays|is playing) th\w+(?: song)?|who is this(?: song)? by)",

@@ -40,7 +40,7 @@ skill = Skill(offer=lambda _: "tell the time and the date")
 
 
 @skill.hears(
-    "[<tell>] what time (is it|it is) [here]",
+    "[<tell>] what time (is it|it is) [[in] here]",
     "[(<give>|<tell>|do you have|have you got|got)] [the] [(current|local|exact)] time",
     "<tell> what the time is",
     "how late is it",
@@ -52,7 +52,8 @@ def time_now(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.hears(
     "[(<give>|<tell>)] [the] [(current|today's|todays)] date [today]",
-    "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today|are we on) [today]",
+    "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today) [today]",
+    "what day are we on",
     "<tell> what (the|today's) date is [today]",
     "what is (today|the day [today])",
     "(what|which) (year|month) (is it|is this|are we in)",
@@ -79,8 +80,6 @@ def _zones() -> dict[str, str]:
 )
 def time_elsewhere(request: Request, beliefs: Beliefs) -> Decision:
     place = request["place"].removeprefix("the ")
-    if place == "here":
-        return time_now(request, beliefs)
     if place not in _zones():
         return otherwise(f"I don't know the time zone of {place.title()}. Try a capital city.")
     there = datetime.fromtimestamp(beliefs.now, ZoneInfo(_zones()[place]))

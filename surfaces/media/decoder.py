@@ -28,7 +28,7 @@ def read_tags(path: Path) -> dict[str, str]:
     import av
 
     try:
-        with av.open(str(path), options=FOR_FILES, metadata_errors="replace") as container:
+        with av.open(str(path), options=FOR_FILES) as container:
             tags = container.metadata | container.streams.audio[0].metadata
     except (av.FFmpegError, OSError, IndexError):
         return {}
@@ -71,9 +71,7 @@ class Decoder:
             if isinstance(source, str) and urlsplit(source).path.lower().endswith((".pls", ".m3u")):
                 source = _first_entry(source)
             options = FOR_STREAMS if isinstance(source, str) else FOR_FILES
-            with av.open(
-                str(source), options=options, timeout=NETWORK_SECONDS, metadata_errors="replace"
-            ) as container:
+            with av.open(str(source), options=options, timeout=NETWORK_SECONDS) as container:
                 self.endless = isinstance(source, str) and not container.duration
                 if not container.streams.audio:
                     raise Unplayable("It has no sound in it")

@@ -16,7 +16,7 @@ MOST_BAD_FILES = 10  # In a row.
 
 class Player:
     def __init__(
-        self, home: Home, on_track: Callable[[], None], on_end: Callable[[str], None]
+        self, home: Home, on_track: Callable[[], object], on_end: Callable[[str], None]
     ) -> None:
         """`on_end` is told why, unless the queue simply ran out."""
         self._home, self._on_track, self._on_end = home, on_track, on_end

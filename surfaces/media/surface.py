@@ -76,7 +76,7 @@ class MediaSurface(Surface):
         last = self.belief("station")
         found = Names({name: name for name in names}).find(station).values
         if station and len(found) != 1:
-            raise BadInput(f"Ask for {listing(found or names, 'or', 6)}")
+            raise BadInput(f"Ask for {listing(found or names, 'or')}")
         chosen = found[0] if station else last if last in names else names[0]
         now = await self._play([self._stations[chosen]])
         self.describe("station", chosen)

@@ -1,21 +1,29 @@
-"""A Desk whose calls reach real surfaces, on the Desk's own clock."""
+"""A Desk whose calls reach real surfaces on a held clock; and music and servers for them."""
 
 import asyncio
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from functools import cache
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
 from types import SimpleNamespace
 from unittest.mock import patch
+from urllib.parse import parse_qsl, urlsplit
 
+import av
+import numpy as np
 from pydantic_core import to_jsonable_python
 
 from nora.cell import Cell
 from nora.errors import NoraError
 from nora.policy import SUPERVISOR
+from nora.sound import SOCKET
 from supervisor.agenda import Clock
 from supervisor.cycle import Supervisor
 from supervisor.skill import Skills
 from surfaces.clock.schedule import Now
 from surfaces.clock.surface import ClockSurface
+from tests.support.appliance import eventually
 from tests.support.desk import Desk
 
 MONDAY_EVENING = datetime(2031, 1, 6, 21)
@@ -34,8 +42,26 @@ class Household(Desk):
         self.surfaces = {kind.name: self.attach(kind) for kind in (ClockSurface, *surfaces)}
         self.clock = self.surfaces["clock"]
         self.clock.now = lambda: Now(self._wall(), self._passed, "boot")
+        self.streams = []  # What reached the loudspeaker: for each stream, its role and samples.
+        listening = asyncio.start_unix_server(self._listen, self.home.socket(SOCKET))
+        self._loudspeaker = self.loop.run_until_complete(listening)
         for surface in self.surfaces.values():
             self.loop.run_until_complete(surface.start())
+        self.step()
+
+    async def _listen(self, reader, writer):
+        """Takes sound about ten times as fast as it would be played."""
+        with closing(writer), suppress(asyncio.CancelledError):
+            stream = SimpleNamespace(role=await reader.read(5), sound=b"", open=True)
+            self.streams.append(stream)
+            while samples := await reader.read(9_600):
+                stream.sound += samples
+                await asyncio.sleep(0.01)
+            stream.open = False
+
+    def until(self, probe):
+        """Lets the surfaces run until `probe` is true."""
+        return eventually(lambda: self.loop.run_until_complete(asyncio.sleep(0.03)) or probe())
 
     def _wall(self):
         return self._start + self._passed
@@ -53,7 +79,11 @@ class Household(Desk):
         self._stamps.stop()
         for surface in self.surfaces.values():
             self.loop.run_until_complete(surface.stop())
-        self.loop.run_until_complete(asyncio.sleep(0))
+        self._loudspeaker.close()
+        for task in (tasks := asyncio.all_tasks(self.loop)):
+            task.cancel()
+        if tasks:
+            self.loop.run_until_complete(asyncio.wait(tasks))
         self.loop.close()
 
     def say(self, text, **intent):
@@ -84,3 +114,44 @@ class Household(Desk):
             except NoraError as error:
                 lines += (self.emit("error", str(error), call, "failed"),)
         return " ".join(filter(None, (*lines, self.step())))
+
+
+def write_sound(path, seconds=1.0, hertz=440, **tags):
+    """A tone, in the format that the file's name asks for."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    wave = 8_000 * np.sin(2 * np.pi * hertz * np.arange(int(48_000 * seconds)) / 48_000)
+    codecs = {".mp3": "libmp3lame", ".flac": "flac", ".opus": "libopus", ".wav": "pcm_s16le"}
+    with av.open(str(path), "w") as container:
+        container.metadata.update(tags)
+        stream = container.add_stream(codecs[path.suffix.lower()], 48_000, layout="mono")
+        frame = av.AudioFrame.from_ndarray(wave.astype(np.int16)[None], "s16", "mono")
+        frame.rate = 48_000
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    return path
+
+
+def pitch(samples):
+    spectrum = np.abs(np.fft.rfft(np.frombuffer(samples, np.int16)))
+    return round(spectrum.argmax() * 48_000 / (len(samples) // 2), -1)
+
+
+@contextmanager
+def web_server(answer):
+    """On loopback. `answer(path, query)` gives a status and a body, which is sent unmeasured."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            url = urlsplit(self.path)
+            status, body = answer(url.path, dict(parse_qsl(url.query)))
+            with suppress(OSError):
+                self.send_response(status)
+                self.end_headers()
+                self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()

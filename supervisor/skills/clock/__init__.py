@@ -13,9 +13,9 @@ from nora.language.phrasing import listing, sentence
 from nora.language.times import Purpose, When
 from nora.scheduled import LONGEST_SECONDS, Scheduled
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say, store
+from supervisor.decision import Decision, clarify, finish, qualified, say, store
 from supervisor.errand import errand, giving_way, just_found, send
-from supervisor.skill import Request, Skill, could_not
+from supervisor.skill import Request, Skill
 from supervisor.skills.clock import choosing, orders, wording
 from supervisor.skills.clock.orders import Order
 
@@ -140,7 +140,7 @@ def tell(request: Request, beliefs: Beliefs) -> Decision | None:
 def obey(request: Request, beliefs: Beliefs) -> Decision | None:
     order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
     if order is None or order.verb == "set":
-        return order and _set(order, beliefs)
+        return _set(order, beliefs) if order else None
     chosen, items = (
         request.get("ids"),
         choosing.candidates(order, beliefs, just_found(change, beliefs) or ()),
