@@ -37,7 +37,7 @@ def send(
 def just_found(pursuit: Pursuit, beliefs: Beliefs) -> Any:
     """The findings of such a goal, if the last thing said began it."""
     focus = beliefs.focus
-    goal = load_goal(beliefs.cell, focus.goal or "") if focus.goal_at >= focus.at else None
+    goal = load_goal(beliefs.cell, focus.goal) if focus.goal_at >= focus.at else None
     return goal.findings if goal and goal.pursuit == qualified(pursuit) else None
 
 

@@ -46,6 +46,7 @@ def numerals(text: str) -> str:
     text = _CARDINALS.sub(lambda run: digits(re.sub(r"^a ", "one ", run[0])), plain(text))
     text = re.sub(r"(?<=\d)-?(?=(?:[ap]\.?m|[hms]|hrs?|hours?|min\w*|sec\w*)(?:\b|\d))", " ", text)
     text = re.sub(r"(?<=\d [hm])(?=\d)", " ", text)
+    text = re.sub(r"\banother (?=hour|minute)", "another 1 ", text)
     misheard = rf"\b(for|in) ({'|'.join(_MISHEARD)}) (?={_UNIT})"
     return re.sub(misheard, lambda m: f"{m[1]} {_MISHEARD[m[2]]} ", text)
 

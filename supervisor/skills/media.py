@@ -214,7 +214,7 @@ def play(request: Request, beliefs: Beliefs) -> Decision | None:
             args |= {"query": found[1], "shuffle": True}
         elif found := re.fullmatch(rf"(?:the |my )?({sorts}) (?:called )?(.+)", query):
             args |= {"query": found[2], "sort": _SORTS[found[1]]}
-        elif found := re.fullmatch(rf"(.+) ({sorts})", query):
+        elif found := re.fullmatch(rf"(?:the |my )?(.+) ({sorts})", query):
             args |= {"query": found[1], "sort": _SORTS[found[2]]}
         else:
             args["query"] = re.sub(r"^some (.+?)(?: music)?$", r"\1", query)

@@ -17,7 +17,7 @@ NETWORK_SECONDS = 6
 MAX_PLAYLIST_BYTES = 65_536
 # A playlist from the network must not name a file, nor a file reach the network.
 FOR_FILES = {"protocol_whitelist": "file"}
-FOR_STREAMS = {"protocol_whitelist": "http,https,tcp,tls,crypto", "probesize": "32768"}
+FOR_STREAMS = {"protocol_whitelist": "http,https,tcp,tls,crypto", "probesize": "8192"}
 
 
 class Unplayable(NoraError):

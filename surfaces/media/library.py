@@ -3,6 +3,7 @@
 import os
 import re
 import time
+import unicodedata
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,13 +12,13 @@ from typing import Literal
 from rapidfuzz import fuzz, process
 
 from nora.errors import BadInput
+from nora.language.names import Names
 from nora.language.text import words
 from nora.language.values import digits
 from surfaces.media.decoder import read_tags
 
 MAX_TRACKS = 100_000
 TAG_SECONDS = 8  # For one search. The next goes on from there.
-SPELT_ALIKE = 80
 SOUND = tuple(f".{end}" for end in "mp3 flac ogg oga opus m4a m4b aac wav aif aiff wma mka".split())  # noqa: SIM905
 
 Sort = Literal["", "song", "album", "artist", "playlist"]
@@ -49,7 +50,8 @@ class Track:
 @lru_cache(maxsize=MAX_TRACKS)
 def _key(name: str) -> str:
     plain = re.sub(r"\(.*?\)|\[.*?]|['’]", "", name).replace("_", " ")
-    return digits(words(plain)).removeprefix("the ")
+    unaccented = re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain))
+    return digits(words(unaccented) or words(name)).removeprefix("the ")
 
 
 def _track(path: Path, folders: tuple[str, ...]) -> Track:
@@ -127,5 +129,6 @@ def _roughly(wanted: str, sort: Sort, tracks: list[Track]) -> list[Track]:
     ):
         return found
     names = sorted({_key(name) for track in tracks for name in track.names(sort)})
-    nearest = process.extractOne(wanted, names, scorer=fuzz.ratio, score_cutoff=SPELT_ALIKE)
-    return _exactly(nearest[0], sort, tracks) if nearest else []
+    nearest = process.extract(wanted, names, scorer=fuzz.ratio, limit=20)
+    alike = Names({name: name for name, _, _ in nearest if name}).find(wanted).values
+    return _exactly(alike[0], sort, tracks) if alike else []

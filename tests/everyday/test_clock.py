@@ -21,8 +21,14 @@ TALKS = {
         ("start a five minute egg timer", "Egg timer set for 5 minutes."),
         ("pause it", "Paused your egg timer. It has 5 minutes left."),
         (1000, ""),
-        ("give the eggs timer another minute", "Added 1 minute to your egg timer. It has 6 minutes left."),
-        ("take ten minutes off the timer", "I couldn't change the egg timer. It has less than that left."),
+        (
+            "give the eggs timer another minute",
+            "Added 1 minute to your egg timer. It has 6 minutes left.",
+        ),
+        (
+            "take ten minutes off the timer",
+            "I couldn't change the egg timer. It has less than that left.",
+        ),
         ("resume the timer", "Resumed your egg timer. It has 6 minutes left."),
         (359, ""),
         (1, "Your egg timer is done."),
@@ -39,7 +45,10 @@ TALKS = {
     "a weekday alarm": [
         ("wake me at six thirty on weekdays", "Alarm set for 6:30 AM on weekdays."),
         ("set an alarm for 6:30 am every weekday", "Alarm set for 6:30 AM on weekdays."),
-        ("cancel tomorrow's alarm", "I'll skip your 6:30 AM alarm once. It next rings at 6:30 AM on Wednesday."),
+        (
+            "cancel tomorrow's alarm",
+            "I'll skip your 6:30 AM alarm once. It next rings at 6:30 AM on Wednesday.",
+        ),
         (33.5 * 3600, "This is your 6:30 AM alarm."),
         ("snooze", "Snoozed for 9 minutes."),
         (540, "This is your snoozed alarm."),
@@ -57,10 +66,19 @@ TALKS = {
     "reminders": [
         ("remind me to water my plants", "When?"),
         ("every Sunday at ten", "I'll remind you at 10 AM on Sundays to water your plants."),
-        ("remind me at 5 to book a table for Friday", "I'll remind you at 5 PM tomorrow to book a table for friday."),
-        ("in ten minutes remind me to take 2 pills", "I'll remind you in 10 minutes to take 2 pills."),
+        (
+            "remind me at 5 to book a table for Friday",
+            "I'll remind you at 5 PM tomorrow to book a table for friday.",
+        ),
+        (
+            "in ten minutes remind me to take 2 pills",
+            "I'll remind you in 10 minutes to take 2 pills.",
+        ),
         (600, "This is your reminder to take 2 pills."),
-        ("delete the reminder about the plants", "Cancelled your reminder to water your plants at 10 AM on Sundays."),
+        (
+            "delete the reminder about the plants",
+            "Cancelled your reminder to water your plants at 10 AM on Sundays.",
+        ),
     ],
     "what cannot be set": [
         ("set a timer for 0 seconds", "I can count down anything from a second to a year."),
@@ -69,7 +87,7 @@ TALKS = {
         ("remind me today at 8 am to run", "That time has already passed."),
         ("snooze", "Nothing is ringing."),
     ],
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("talk", TALKS)
@@ -92,6 +110,7 @@ def test_other_talk_of_timers_and_alarms_changes_nothing(household):
         "set the burglar alarm",
         "how do I cancel a timer",
         "my sister set an alarm for 6",
+        "the alarm went off at 6",
         "did I set a timer for ten minutes?",
         "what time is it",
         "stop",
@@ -106,16 +125,16 @@ def test_it_rings_until_stopped_or_the_limit(household, ending):
     home = household("[clock]\nring_seconds = 60")
     home.say("timer for one minute")
     home.wait(60)
-    (bell,) = home.until(lambda: home.streams)
-    home.until(lambda: len(bell.sound) > 400_000)
+    (bell,) = home.run_until(lambda: home.streams)
+    home.run_until(lambda: len(bell.sound) > 400_000)
     assert (bell.role, bell.open, any(bell.sound)) == (b"alarm", True, True)
     home.say(ending) if isinstance(ending, str) else home.wait(ending)
-    home.until(lambda: not bell.open)
+    home.run_until(lambda: not bell.open)
 
 
 def test_on_a_full_disk_nothing_is_confirmed_but_a_timer_still_rings(household, monkeypatch):
     def full(*_):
-        raise DiskFull("The disk is full")
+        raise DiskFull
 
     home = household()
     home.say("set a timer for one minute")
@@ -123,7 +142,7 @@ def test_on_a_full_disk_nothing_is_confirmed_but_a_timer_still_rings(household, 
         patch.setattr(home.clock.cell, "put", full)
         assert home.say("set a timer for 2 minutes").startswith("I couldn't set the timer.")
         assert home.wait(60) == ""
-        home.until(lambda: home.streams)
+        home.run_until(lambda: home.streams)
     assert home.wait(5) == "Your 1 minute timer is done."
     assert home.wait(200) == ""
 

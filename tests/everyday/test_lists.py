@@ -15,15 +15,23 @@ def items(home, name="shopping"):
 @pytest.mark.parametrize(
     ("said", "name", "added"),
     [
-        ("Nora, add milk, eggs, and bread to my shopping list, please.", "shopping", ["milk", "eggs", "bread"]),
-        ("put mac and cheese and 2% milk on the grocery list", "shopping", ["mac and cheese", "2% milk"]),
+        (
+            "Nora, add milk, eggs, and bread to my shopping list, please.",
+            "shopping",
+            ["milk", "eggs", "bread"],
+        ),
+        (
+            "put mac and cheese and 2% milk on the grocery list",
+            "shopping",
+            ["mac and cheese", "2% milk"],
+        ),
         ("add to the list some crème fraîche", "shopping", ["crème fraîche"]),
         ("add timer batteries to my shopping list", "shopping", ["timer batteries"]),
         ("add wash and dry the car to my to-do list", "to-do", ["wash and dry the car"]),
         ("put go to the bank at 5 on my todo list", "to-do", ["go to the bank at 5"]),
         ("stick socks on the Packing List", "packing", ["socks"]),
     ],
-)  # fmt: skip
+)
 def test_adding(home, said, name, added):
     assert home.say(said).startswith("Added ")
     assert items(home, name) == added

@@ -30,14 +30,14 @@ def home(household, music):
 
 def heard(home):
     """The pitch of the latest stream."""
-    home.until(
+    home.run_until(
         lambda: home.streams and home.streams[-1].open and len(home.streams[-1].sound) > 48_000
     )
     return pitch(home.streams[-1].sound[-24_000:])
 
 
 def silent(home):
-    return home.until(lambda: not any(stream.open for stream in home.streams))
+    return home.run_until(lambda: not any(stream.open for stream in home.streams))
 
 
 @pytest.mark.parametrize(
@@ -62,14 +62,14 @@ def test_controls(home):
     assert home.say("what's playing?") == "This is Noon."
     assert home.say("skip this song") == "I couldn't skip ahead. This is the last one."
     assert home.say("go back") == "Playing Dawn."
-    home.until(lambda: home.surfaces["media"]._player.position > 1)
+    home.run_until(lambda: home.surfaces["media"]._player.position > 1)
     assert home.say("pause") == "Paused."
     silent(home)
     assert home.say("resume") == "Playing Dawn."
     assert home.surfaces["media"]._player.position > 1
     assert heard(home) == 400
     home.say("mute the music")
-    home.until(lambda: not any(home.streams[-1].sound[-9_600:]))
+    home.run_until(lambda: not any(home.streams[-1].sound[-9_600:]))
     assert home.say("stop") == "Stopped."
     silent(home)
     assert home.say("what is playing") == "Nothing is playing."
@@ -94,8 +94,8 @@ def test_a_sleep_timer(home):
 
 def test_a_broken_file_is_passed_over(home):
     home.say("play short")
-    home.until(lambda: home.cell.get("world/media/now")["state"] == "stopped")
-    sound = home.until(lambda: silent(home) and home.streams[0].sound)
+    home.run_until(lambda: home.cell.get("world/media/now")["state"] == "stopped")
+    sound = home.run_until(lambda: silent(home) and home.streams[0].sound)
     assert [pitch(sound[at : at + 24_000]) for at in (24_000, 120_000)] == [300, 500]
     assert home.say("play broken") == "I couldn't play broken. It isn't sound that I can play."
 
@@ -130,6 +130,6 @@ def test_a_station_is_rejoined_when_it_drops_and_given_up_aloud(household, tmp_p
         home = household(settings, [MediaSurface])
         assert home.say("play dead") == "I couldn't play dead. I can't reach it."
         assert home.say("play radio four") == "Playing Radio 4."
-        assert home.until(home.step) == "Radio 4 has stopped. I can't reach it."
+        assert home.run_until(home.step) == "Radio 4 has stopped. I can't reach it."
     pitches = [pitch(s.sound[24_000:48_000]) for s in home.streams if len(s.sound) > 48_000]
     assert pitches == [700, 700]

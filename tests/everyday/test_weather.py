@@ -57,16 +57,18 @@ def service(household):
 def test_questions(service):
     assert not service.queries
     for said, answer in {
-        "what's the weather?": "Outside it's minus 3 degrees and partly cloudy. Today: overcast, a high of 4 and a low of minus 3.",
+        "what's the weather?": "Outside it's minus 3 degrees and partly cloudy. "
+        "Today: overcast, a high of 4 and a low of minus 3.",
         "and tomorrow?": "Tomorrow: rain, a high of 9, a low of 2 and a 90 percent chance of rain.",
         "do I need an umbrella today": "Rain is unlikely today: a 5 percent chance.",
         "is it going to snow on Wednesday": "The forecast on Wednesday is for snow.",
         "will it rain on Thursday": "On Thursday: clear, a high of 5 and a low of 1.",
-        "how cold will it be this weekend": "On Saturday: a high of 6 and a low of 2. On Sunday: a high of 7 and a low of 3.",
+        "how cold will it be this weekend": "On Saturday: a high of 6 and a low of 2. "
+        "On Sunday: a high of 7 and a low of 3.",
         "when does the sun set": "Sunset today is at 4:21 PM.",
         "how windy is it": "The wind is 11 kilometres an hour.",
         "what's the forecast for March 3rd": "I have the forecast only from today to a week ahead.",
-    }.items():  # fmt: skip
+    }.items():
         assert service.say(said) == answer, said
     _, forecast = service.queries
     assert (forecast["latitude"], forecast["longitude"]) == ("43.66", "-70.26")

@@ -1,7 +1,7 @@
 """A Desk whose calls reach real surfaces on a held clock; and music and servers for them."""
 
 import asyncio
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from datetime import datetime
 from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -59,12 +59,15 @@ class Household(Desk):
                 await asyncio.sleep(0.01)
             stream.open = False
 
-    def until(self, probe):
+    def run_until(self, probe):
         """Lets the surfaces run until `probe` is true."""
         return eventually(lambda: self.loop.run_until_complete(asyncio.sleep(0.03)) or probe())
 
     def _wall(self):
         return self._start + self._passed
+
+    def _stamping(self):
+        return nullcontext()
 
     def restart(self):
         cell, clock = Cell.open(self.home, SUPERVISOR), Clock(self._wall, lambda: self._passed)

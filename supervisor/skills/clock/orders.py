@@ -203,7 +203,11 @@ def _new(text: str, now: datetime) -> Order | None:
     stray_number = re.search(r"\d", order.name) and not re.search("called|named", after)
     if not _is_name(order.name) or (stray_number and not re.fullmatch(r"\D+ \d", order.name)):
         return None
-    if not (verb or waking) and (not timed or len(_trimmed(before).split()) > 2):
+    # With no verb it must be terse: "pizza timer, ten minutes", not "the alarm went off at six".
+    told = re.search(r"\b(?:the|my|an?) ", re.sub(r"^an? ", "", before)) or (
+        _trimmed(after) and not re.search(r"\b(?:for|called|named) [a-z]", after)
+    )
+    if not (verb or waking) and (told or not timed or len(_trimmed(before).split()) > 2):
         return None
     # "Set the burglar alarm" is for a device.
     return None if order.name and order.kind == "alarm" and not timed else order
