@@ -72,7 +72,9 @@ def judge(desk, text, label):
     if asked := decision.clarification:
         found = "which" if any("verb" in m.slots for m in asked.options.values()) else "new"
     else:
-        found = "report" if steers or (ours and not is_an_order(desk, match)) else "new"
+        reported = " ".join(line.text for line in decision.say)
+        titled = not match and any(f"{goal.title}:" in reported for goal in work)
+        found = "report" if steers or titled or (ours and not is_an_order(desk, match)) else "new"
     right = changes == meant and (bool(meant) or found == verb)
     return right, bool(changes - meant), " ".join(line.text for line in decision.say) or found
 
@@ -94,7 +96,7 @@ async def accuracy(folder, skills):
 
 async def speed(folder, skills):
     desk = staged(folder, SCENES[3]["talk"], skills, CROWD)
-    texts = sorted({text for scene in SCENES for text in scene["tuning"]})
+    texts = sorted({text for scene in SCENES for text in scene.get("tuning", ())})
     route(desk, "load the embeddings before the clock starts")
     meaning, embedded = desk.supervisor.router.paraphrases.meaning, []
     similarities = meaning.similarities

@@ -3,7 +3,8 @@
 # talk:   what is said first; `wait` lets the subject lapse; a list is a goal that asks a question
 # labels: `new` request, `report` on the work, Nora asks `which`, or a verb and a word of the
 #         goal's title.
-# The router may be changed to suit `tuning`. It is never changed to suit `held_out`.
+# The router may be changed to suit `tuning`. A `held_out` turn whose result has been looked at
+# moves there, and new ones are written.
 
 - talk: [check the cameras]
   tuning:
@@ -23,7 +24,6 @@
     I don't need that any more: stop cameras
     actually, don't worry about it: stop cameras
     what's the model of the porch camera: new
-  held_out:
     Abort the camera check please.: stop cameras
     never mind, forget it: stop cameras
     can you pause that: pause cameras
@@ -49,7 +49,6 @@
     is it still paused?: report
     continue the story: new
     what day is it: new
-  held_out:
     resume the camera check: resume cameras
     keep going: resume cameras
     please carry on: resume cameras
@@ -74,7 +73,6 @@
     stop both: stop cameras NAS
     stop the first one: stop cameras
     you don't need to tell me about the NAS: stop NAS
-  held_out:
     cancel that: stop NAS
     quit watching the nas: stop NAS
     call off the camera check: stop cameras
@@ -106,7 +104,6 @@
     stop everything except the camera check: stop printer network
     pause the scan and the camera check: pause cameras network
     what's the weather like: new
-  held_out:
     abort: which
     pause it: which
     cancel the network scan: stop network
@@ -134,7 +131,6 @@
     stop watching the printer: new
     is the NAS still up: new
     are you still watching the router: report
-  held_out:
     cancel the watch: which
     stop watching the NAS: stop NAS
     stop watching the porch camera: stop porch
@@ -159,7 +155,6 @@
     how tall is Ben Nevis: new
     tell me a joke: new
     write a note to the milkman: new
-  held_out:
     make sure it's gluten free: amend recipe
     only ones that take under an hour: amend recipe
     use onions instead: amend recipe
@@ -184,7 +179,6 @@
     who is my local councillor: new
     what time is it: new
     hold off on the council thing: pause letter
-  held_out:
     scrap the council letter: stop letter
     stop summarising the logs: stop logs
     also mention the broken street light in the letter: amend letter
@@ -211,7 +205,6 @@
     hang on: new
     is the NAS up: new
     the dog needs a walk: new
-  held_out:
     yeah, some beer: answer barbecue
     nope: answer barbecue
     I'm bringing burgers: answer barbecue
@@ -236,7 +229,6 @@
     stop the scan: stop network
     what day is it: new
     no, that can't be right: new
-  held_out:
     Tuesday morning: answer service
     Saturday suits me: answer service
     let's say Wednesday: answer service
@@ -265,7 +257,6 @@
     is the sky blue: new
     what were you asking: report
     leave the garage out: amend cameras
-  held_out:
     blue please: answer paint
     I'd like green: answer paint
     the second one: answer paint
@@ -285,7 +276,6 @@
     get on with the camera check: resume cameras
     resume both: resume cameras network
     restart the scan: resume network
-  held_out:
     continue: which
     carry on scanning: resume network
     go back to the cameras: resume cameras
@@ -293,7 +283,7 @@
     what's the time: new
 
 - talk: [keep an eye on the router, check the cameras]
-  held_out:
+  tuning:
     Um, Nora, could you stop that for me?: stop cameras
     no no no, cancel: stop cameras
     I've changed my mind about the camera check: stop cameras
@@ -314,7 +304,7 @@
     drop the temperature by two degrees: new
 
 - talk: [Work out how much we spent on heating last year, watch the printer, scan the network]
-  held_out:
+  tuning:
     forget about the heating costs: stop heating
     stop working out the heating: stop heating
     for the heating, count gas only: amend heating
@@ -329,7 +319,7 @@
     cancel all of your jobs: stop heating printer network
 
 - talk: [watch the NAS, [Reply to the landlord, "Should I mention the boiler?"]]
-  held_out:
+  tuning:
     yes please: answer landlord
     no, leave that out: answer landlord
     sure: answer landlord
@@ -342,7 +332,7 @@
     stop the NAS watch: stop NAS
 
 - talk: [scan the network, [Label the backup, "What should I call it?"], is the router up]
-  held_out:
+  tuning:
     call it holiday photos: answer backup
     name it January: answer backup
     who's at the door: new
@@ -351,3 +341,153 @@
     stop scanning the network: stop network
     what did you ask me: report
     hold the scan: pause network
+
+- talk: [scan the network]
+  held_out:
+    Stop.: stop network
+    Nora, cancel this.: stop network
+    on second thoughts, don't bother: stop network
+    that's enough scanning: stop network
+    would you mind stopping the scan: stop network
+    pause the scanning please: pause network
+    hang on, pause that a second: pause network
+    Is the scan done?: report
+    what's the status: report
+    how long is this going to take: report
+    what are you up to: report
+    what's the time please: new
+    is the NAS reachable: new
+    stop the timer: new
+    cancel my gym membership: new
+    pause the film: new
+    why is the sea salty: new
+    don't stop: new
+
+- talk: [let me know if the printer goes down, are the cameras working]
+  held_out:
+    scrap that: stop cameras
+    cancel the printer watch: stop printer
+    stop checking cameras: stop cameras
+    I don't need the printer watch anymore: stop printer
+    could you pause the cameras: pause cameras
+    hold the camera check for a second: pause cameras
+    have you checked the cameras yet: report
+    what's going on with the camera check: report
+    skip driveway: amend cameras
+    don't check the porch camera: amend cameras
+    check the router as well: amend cameras
+    just the garage: amend cameras
+    is the printer up: new
+    print the boarding pass: new
+    where's the spare key: new
+    stop it all: stop cameras printer
+    what can you do: new
+
+- talk: [monitor the NAS, scan the network, check the cameras, pause the scan, wait]
+  held_out:
+    resume: resume network
+    okay, carry on with the scan: resume network
+    start the scan again: resume network
+    you can get back to scanning now: resume network
+    cancel: which
+    stop this: which
+    abandon the network scan: stop network
+    finish with the NAS, stop watching it: stop NAS
+    put the NAS watch on hold: pause NAS
+    is anything paused: report
+    what's in progress: report
+    how far along is the camera check: report
+    continue the playlist: new
+    how full is your disk: new
+    what day is it tomorrow: new
+
+- talk: [Plan a walking route round Windermere]
+  held_out:
+    no more than ten miles: amend route
+    make it a circular one: amend route
+    and avoid steep hills: amend route
+    include a pub lunch: amend route
+    actually start from Ambleside: amend route
+    stop planning the route: stop route
+    cancel it: stop route
+    forget it: stop route
+    how's the route coming: report
+    done yet?: report
+    how deep is Windermere: new
+    what time is it: new
+    remind me to buy boots: new
+    thank you: new
+    is the router up: new
+
+- talk: [Compare the three broadband quotes, Translate the boiler manual, watch the router, check the cameras]
+  held_out:
+    stop the translation: stop manual
+    cancel the broadband comparison: stop broadband
+    pause translating: pause manual
+    never mind the quotes: stop broadband
+    stop watching the router please: stop router
+    pause that one: pause cameras
+    only the safety section of the manual: amend manual
+    leave out the cheapest quote: amend broadband
+    leave out the garden one: amend cameras
+    how is the translation going: report
+    have you finished comparing the quotes: report
+    list your tasks: report
+    is the boiler on: new
+    is the internet working: new
+    translate thank you into Welsh: new
+    pause the comparison and the translation: pause broadband manual
+
+- talk: [watch the printer, [Send Priya the invitation, "Where is the party?"]]
+  held_out:
+    at the village hall: answer invitation
+    it's at our house: answer invitation
+    The Red Lion.: answer invitation
+    tell her it's in the park: answer invitation
+    the party is at Gran's this year: answer invitation
+    where's my passport: new
+    what's the date: new
+    just a second: new
+    play some jazz: new
+    is the printer still up: new
+    cancel the invitation: stop invitation
+    never mind: stop invitation
+    stop watching the printer: stop printer
+    what was your question again: report
+
+- talk: [check the cameras, [Renew the library books, "Shall I renew all four?"], what's the date]
+  held_out:
+    yes: answer books
+    yes, all four: answer books
+    no, only the atlas: answer books
+    go ahead: answer books
+    cool: new
+    the kettle has boiled: new
+    what time is it: new
+    skip the porch camera: amend cameras
+    stop renewing the books: stop books
+    pause the cameras: pause cameras
+    how's the camera check: report
+
+- talk:
+    - watch the NAS
+    - watch the garden camera
+    - scan the network
+    - [Reorder the coffee, "Small, medium or large?", small, medium, large]
+    - [Book the window cleaner, "Which day next week?"]
+  held_out:
+    medium: answer coffee
+    large please: answer coffee
+    I'll have the small one: answer coffee
+    Wednesday: answer cleaner
+    Friday if he can: answer cleaner
+    Monday or Tuesday is fine: answer cleaner
+    cancel the coffee: stop coffee
+    forget the window cleaner: stop cleaner
+    stop watching the garden: stop garden
+    stop both watches: stop NAS garden
+    pause scanning: pause network
+    make me a coffee: new
+    how large is Texas: new
+    is the garden camera up: new
+    are you waiting on me for anything: report

@@ -12,9 +12,9 @@ from supervisor.reference import ORDINALS
 
 RELATED, RELATED_FRAGMENT = 0.35, 0.15
 FRAGMENT_WORDS = 5
-_FOR_THE_ASKER = re.compile(
-    r"(tell (him|her|them)|say|the answer is|answer|use|call it|name it|make it) "
-)
+_DICTATED = re.compile(r"(the answer is|call it|name it) ")
+_FOR_THE_ASKER = re.compile(r"(tell (him|her|them)|say|answer|use|make it) ")
+_HEDGED = re.compile(r"(only|if|unless|maybe|perhaps|probably|definitely|either|whatever|any\w*)\b")
 _CLAUSE = re.compile(
     r"\b(is|are|was|were|has|have|had|will|i|we|you|he|she|they|it)\b"
     r"|^(the|my|our) \w+ \w+(s|ed) (a|an|the|to|some|\w+ing)\b"
@@ -90,6 +90,8 @@ def expected(text: str, beliefs: Beliefs) -> Decision | None:
         elif question.choices:
             if chosen := choice(text, question.choices):
                 return _answer(goal, question, chosen)
+        elif _DICTATED.match(plain(text)):
+            return _answer(goal, question, text)
         elif verdict is not None and _YES_OR_NO.search(question.text):
             return None if _WITHDRAWAL.match(words(text)) else _answer(goal, question, text)
     return None
@@ -109,7 +111,7 @@ def free_form(text: str, beliefs: Beliefs, meaning: Meaning) -> Decision | None:
     just_asked = question.put_at >= beliefs.focus.at
     shares_words = bool(content_words(said) & content_words(question.text))
     fits = score >= (RELATED_FRAGMENT if fragment or just_asked else RELATED) or shares_words
-    if directed or fits or (fragment and just_asked):
+    if directed or fits or (just_asked and (fragment or _HEDGED.match(said))):
         return _answer(goal, question, text)
     return None
 

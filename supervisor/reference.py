@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from jellyfish import metaphone
+
 from nora.goals import Goal
 from nora.language.names import Names
 from supervisor.meaning import content_words
@@ -67,11 +69,24 @@ def named(description: str, goals: list[Goal]) -> list[Goal]:
         return [goal for goal, does, _ in titles if activities & does]
     known = frozenset(word for _, does, about in titles for word in does | about)
     heard = [{word} if word in known else _resembling(word, known) for word in subject]
+    if len(subject) == 1 and not activities:  # With no other word to go on, it must sound the same.
+        (word,) = subject
+        heard = [{near for near in heard[0] if _same(near, word)}]
     fitting = [title for title in titles if all(word & (title[1] | title[2]) for word in heard)]
     fitting = [title for title in fitting if activities & title[1]] or fitting
     # "The camera check" is "Check the cameras" sooner than "Check the garden camera".
     exact = [goal for goal, _, about in fitting if len(about) == len(subject)]
     return exact or [goal for goal, _, _ in fitting]
+
+
+def mentioned(said: frozenset[str], goals: list[Goal]) -> tuple[list[Goal], set[str]]:
+    """The goals that share most with some content words, and the words that they do not share."""
+    stems = {_ACTIVITIES.get(word, word) for word in said - _GENERIC}
+    shared = [stems & set.union(*_parts(goal.title)) for goal in goals]
+    most = max(shared, key=len, default=set())
+    best = [goal for goal, common in zip(goals, shared, strict=True) if len(common) == len(most)]
+    # "Watching the printer" is not the watch on the NAS.
+    return best if most and (stems == most or most - {*_ACTIVITIES.values()}) else [], stems - most
 
 
 def _each(description: str, goals: list[Goal]) -> list[Goal]:
@@ -88,8 +103,13 @@ def _parts(text: str) -> tuple[set[str], set[str]]:
     )
 
 
+def _same(one: str, other: str) -> bool:
+    spelt_alike = one[:_SHARED_PREFIX] == other[:_SHARED_PREFIX]
+    return spelt_alike or (metaphone(one) == metaphone(other) != "" and len(one) > 4)
+
+
 def _resembling(word: str, known: frozenset[str]) -> set[str]:
-    akin = {other for other in known if other[:_SHARED_PREFIX] == word[:_SHARED_PREFIX]}
+    akin = {other for other in known if _same(other, word)}
     return akin or set(_sounds(known).find(word).values)
 
 

@@ -12,7 +12,7 @@ from nora.language.names import ARTICLES
 from nora.language.phrasing import listing, lower_first, the
 from nora.language.text import plain, yes_or_no
 from nora.messages import Intent
-from supervisor import answers, steering
+from supervisor import answers, gist, steering
 from supervisor.beliefs import Beliefs, Focus
 from supervisor.decision import Create, Decision, Steer, begin, clarify, otherwise, say
 from supervisor.paraphrase import Paraphrases
@@ -26,6 +26,7 @@ CANNOT = "I can't do that."
 READ_ONLY = "From here I can answer, but not change anything."
 DIRECT = "direct.errand"
 _FOLLOW_UP = re.compile(r"(?:(?:what|how) about |same for )?(.+)")
+_REASON = re.compile(r"[,;.] (?=(?:it|that|they|we|i)\b)| because ", re.IGNORECASE)
 _AFTERTHOUGHT = re.compile(r"^also | (too|as well|also|instead)$")
 
 Deferral = Literal["complete", "unknown"]
@@ -143,6 +144,10 @@ class Router:
         if in_talk:
             yield _plainly(answers.free_form(text, beliefs, self.paraphrases.meaning))
             yield self._followed_up(intent)
+            if reason := _REASON.search(text):
+                yield _plainly(steering.amendment(text[: reason.start()], beliefs))
+        yield _plainly(gist.steering_in(text, beliefs))
+        if in_talk:
             yield _plainly(steering.amendment_for_model(text, beliefs))
         unknown = [_plainly(self._unknown_name(match)) for match in matches if match.unknown]
         if not any(unknown) and (near := self.paraphrases.match(text, beliefs.grammar)):

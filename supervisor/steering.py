@@ -4,21 +4,26 @@ import re
 from collections import Counter
 
 from nora.goals import HELD, RUNNING, Goal, Status, load_goal
+from nora.language.grammar import Match
 from nora.language.phrasing import listing, lower_first, sentence
 from nora.language.text import is_question, is_request, plain, words
 from nora.messages import Verb
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, say, steer
+from supervisor.decision import Decision, clarify, say, steer
 from supervisor.meaning import content_words
 from supervisor.questions import MODEL
 
 AMENDABLE = 5  # The latest goals of each kind, so that many goals do not slow every reply.
+REPORTED_ALOUD = 4
+OFFERED_ALOUD = 5
+CHOSEN = "work.chosen"
 LATELY = 12  # Goals.
 _AMENDING = re.compile(
     r"(also|and also|actually|instead|only|skip|leave out|ignore|make (it|that|them|sure)|but"
     r"|do not|no need to|include|mention|without|not|it (should|must|needs|has to))\b"
     r"|.* (too|as well|instead)$"
 )
+_EDITING = re.compile(r".*\b(make|add|put|change|keep|take|remove|sign|shorten|use)\b")
 _CONTINUING = re.compile(r"(and|with|for|no|preferably|ideally|nothing|something|just)\b")
 DONE: dict[Verb, str] = {"pause": "Paused", "resume": "Resumed", "stop": "Stopped"}
 
@@ -96,6 +101,26 @@ def progress(goal: Goal) -> str:
     return sentence(f"{title}: {', '.join(parts) or 'still working on it'}")
 
 
+def which(verb: Verb, goals: list[Goal]) -> Decision:
+    options = {
+        task(goal): Match(intent=CHOSEN, slots={"goal": goal.id, "verb": verb}) for goal in goals
+    }
+    if len(options) == 1:
+        ((name, match),) = options.items()
+        return clarify(f'Shall I {verb} "{name}"?', {"yes": match})
+    return clarify(f"Which one: {listing(list(options), 'or', OFFERED_ALOUD)}?", options)
+
+
+def report(goals: list[Goal]) -> Decision:
+    if not goals:
+        return say("I'm not working on anything.")
+    lines = [progress(goal) for goal in goals[-REPORTED_ALOUD:]]
+    if len(goals) > REPORTED_ALOUD:
+        lines.insert(0, f"I have {len(goals)} jobs. Here are the latest.")
+    focus = steer(goals[0].id, "progress") if len(goals) == 1 else Decision()
+    return say(" ".join(lines)) + focus
+
+
 def _amend(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
     if goal.pursuit == MODEL:
         return say("I'll take that into account.") + steer(goal.id, "amend", text)
@@ -124,7 +149,7 @@ def amendment_for_model(text: str, beliefs: Beliefs, by_name: bool = False) -> D
     # "The letter" is the one being written; "a letter" is another.
     mentions = content_words(text if amending else " ".join(re.findall(r"\bthe (\w+)", said)))
     mentioned = [goal for goal in goals if content_words(goal.title) & mentions]
-    if len(mentioned) == 1:
+    if len(mentioned) == 1 and (amending or _EDITING.match(said) or not is_request(text)):
         return _amend(mentioned[0], text, beliefs)
     continuing = focus.goal_at >= focus.at and _CONTINUING.match(said) and not is_request(text)
     if (amending or continuing) and not by_name and (goal := in_focus(beliefs)) and goal in goals:

@@ -5,22 +5,18 @@ better claim to "stop".
 """
 
 from nora.goals import Goal, Status, load_goal
-from nora.language.grammar import Match
-from nora.language.phrasing import count, listing
+from nora.language.phrasing import count
 from nora.messages import Verb
 from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, clarify, otherwise, qualified, say, steer
+from supervisor.decision import Decision, otherwise, say, steer
 from supervisor.skill import Request, Skill
 
-REPORTED_ALOUD = 4
-OFFERED_ALOUD = 5
 NEEDS_THE_PERSON = (Status.SUSPENDED, Status.ASKING)
 NOTHING: dict[Verb, str] = {
     "stop": "There's nothing to stop.",
     "pause": "There's nothing to pause.",
     "resume": "Nothing is paused.",
-    "progress": "I'm not working on anything.",
 }
 IT = "(it|that|this|that one|this one|what you are doing|doing (that|it|this))"
 ALL = "(everything|it all|all [of] (it|them|that)|all [of] [(the|your|my)] (work|jobs|tasks|goals))"
@@ -58,7 +54,7 @@ skill = Skill(offer=lambda _: "tell you how my work is going, and pause, resume 
     like=["what are you working on", "which tasks are in progress"],
 )
 def overview(_: Request, beliefs: Beliefs) -> Decision:
-    return _report(beliefs.work)
+    return steering.report(beliefs.work)
 
 
 @skill.hears(
@@ -73,7 +69,9 @@ def overview(_: Request, beliefs: Beliefs) -> Decision:
 )
 def stuck(_: Request, beliefs: Beliefs) -> Decision:
     held = [goal for goal in beliefs.work if goal.status in NEEDS_THE_PERSON]
-    return _report(held) if held else say("Nothing is stuck.") + _report(beliefs.work)
+    return (
+        steering.report(held) if held else say("Nothing is stuck.") + steering.report(beliefs.work)
+    )
 
 
 @skill.hears(
@@ -93,7 +91,7 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     elif not beliefs.work and (latest := load_goal(beliefs.cell, beliefs.focus.goal)):
         decision = say(steering.progress(latest))
     else:
-        decision = _report(beliefs.work)
+        decision = steering.report(beliefs.work)
     return _giving_way(decision)
 
 
@@ -116,7 +114,7 @@ def progress(request: Request, beliefs: Beliefs) -> Decision | None:
     if len(goals) == 1:
         return _giving_way(steering.apply(goals[0], "progress", "", beliefs), request["work"])
     if goals or reference.is_vague(request["work"]):
-        return _giving_way(_report(goals or beliefs.work))
+        return _giving_way(steering.report(goals or beliefs.work))
     return _how_it_ended(request["work"], beliefs)
 
 
@@ -161,7 +159,7 @@ def never_mind(request: Request, beliefs: Beliefs) -> Decision:
             return _giving_way(steering.apply(goal, "stop", "", beliefs))
     busy = [goal for goal in beliefs.work if not steering.is_standing(goal, beliefs)]
     if busy and firm:
-        return _giving_way(_which("stop", busy))
+        return _giving_way(steering.which("stop", busy))
     return otherwise("Okay.")
 
 
@@ -262,11 +260,13 @@ def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | N
     if len(fitting) == 1:
         return _giving_way(steering.apply(fitting[0], verb, "", beliefs), description)
     if fitting:
-        return _giving_way(_which(verb, fitting), description)
+        return _giving_way(steering.which(verb, fitting), description)
     if reference.is_vague(description) and reference.is_work(description) and possible:
         # "Stop the job" is about the one in hand; "stop scanning" may be about none of them.
         sure = reference.is_any_job(description)
-        return _steer_unnamed(verb, beliefs) if sure else _giving_way(_which(verb, possible))
+        return (
+            _steer_unnamed(verb, beliefs) if sure else _giving_way(steering.which(verb, possible))
+        )
     return _how_it_ended(description, beliefs)
 
 
@@ -285,7 +285,7 @@ def _steer_unnamed(verb: Verb, beliefs: Beliefs) -> Decision:
     last = focus.match.intent if focus.match else ""
     changed = last and last not in skill.handlers and beliefs.grammar.phrases[last].changes
     if changed and verb != "resume" and not steering.in_focus(beliefs):
-        return _giving_way(_which(verb, goals))
+        return _giving_way(steering.which(verb, goals))
     return _giving_way(_steer_one(verb, goals, beliefs))
 
 
@@ -295,7 +295,7 @@ def _steer_one(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
     forgotten_watch = verb != "resume" and steering.is_standing(goals[0], beliefs)
     if len(goals) == 1 and not forgotten_watch:
         return steering.apply(goals[0], verb, "", beliefs)
-    return _which(verb, goals)
+    return steering.which(verb, goals)
 
 
 def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
@@ -303,27 +303,6 @@ def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
         return steering.apply(goals[0], verb, "", beliefs) if goals else otherwise(NOTHING[verb])
     steers = [op for goal in goals for op in steer(goal.id, verb).goals]
     return say(f"{steering.DONE[verb]} {count(len(goals), 'job')}.") + Decision(goals=[*steers])
-
-
-def _which(verb: Verb, goals: list[Goal]) -> Decision:
-    options = {
-        steering.task(goal): Match(intent=qualified(chosen), slots={"goal": goal.id, "verb": verb})
-        for goal in goals
-    }
-    if len(options) == 1:
-        ((task, match),) = options.items()
-        return clarify(f'Shall I {verb} "{task}"?', {"yes": match})
-    return clarify(f"Which one: {listing(list(options), 'or', OFFERED_ALOUD)}?", options)
-
-
-def _report(goals: list[Goal]) -> Decision:
-    if not goals:
-        return say(NOTHING["progress"])
-    lines = [steering.progress(goal) for goal in goals[-REPORTED_ALOUD:]]
-    if len(goals) > REPORTED_ALOUD:
-        lines.insert(0, f"I have {len(goals)} jobs. Here are the latest.")
-    focus = steer(goals[0].id, "progress") if len(goals) == 1 else Decision()
-    return say(" ".join(lines)) + focus
 
 
 def _giving_way(decision: Decision, description: str = "") -> Decision:
