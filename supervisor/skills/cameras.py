@@ -182,7 +182,9 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
         said, saved = words(request.intent.text), beliefs.world_under("cameras/status")
         times = [beliefs.world(f"{surface}/checked", 0) for surface in ("network", "cameras")]
         if "cam" not in said and times[0] > times[1]:
-            hosts = [item.value for item in beliefs.world_under("network/status").values()]
+            saved = beliefs.world_under("network/status")
+            if not (hosts := [item.value for item in saved.values() if item.at >= times[0]]):
+                return say("I have no results yet.")
             return say(f"I checked {ago(beliefs.now - times[0])}. {network.hosts_summary(hosts)}")
         if not can_probe(beliefs):
             return None

@@ -13,6 +13,7 @@ import av
 
 FLOW_SECONDS = 0.5  # A recorder can replay a few frames of a dead camera, but all at once.
 KEYFRAMES_APART_SECONDS = 1.5
+STALLED_SECONDS = 3
 OPENING_PACKETS = 6
 _OPTIONS = {
     "rtsp_flags": "prefer_tcp",
@@ -33,7 +34,7 @@ class Capture:
         self.codec, self.extradata = "", b""
         self.opening: list[bytes] = []  # The first keyframe, and the packets just after it.
         self.keyframes: list[bytes] = []  # Later ones, well apart, for the reader to take.
-        self.packets, self.flowing, self.ended = 0, False, False
+        self.flowing, self._ended = False, False
         self.first_at = self.last_at = self._keyframe_at = 0.0
         self._moments: list[float] = []
         self._url, self._seconds, self._ends = url, seconds, time.monotonic() + seconds
@@ -50,9 +51,14 @@ class Capture:
         """Or until the stream ends, or the time is up."""
         with suppress(TimeoutError):
             async with asyncio.timeout_at(self._ends):
-                while not (enough() or self.ended):
+                while not (enough() or self._ended):
                     await self._news.wait()
                     self._news.clear()
+
+    @property
+    def stalled(self) -> bool:
+        quiet = time.monotonic() - self.last_at
+        return self._ended or quiet > min(STALLED_SECONDS, self._seconds / 2)
 
     @property
     def fps(self) -> float | None:
@@ -69,7 +75,7 @@ class Capture:
                 if decoder := stream.codec_context:
                     self.codec, self.extradata = decoder.name, decoder.extradata or b""
                     self._read(container.demux(stream), timed="jpeg" not in container.format.name)
-        self.ended = True
+        self._ended = True
         self._tell()
 
     def _read(self, packets: Any, timed: bool) -> None:
@@ -77,10 +83,10 @@ class Capture:
             now = time.monotonic()
             if not self._wanted:
                 return
-            self.packets += bool(packet.size)
+            self.last_at = now if packet.size else self.last_at
             if not packet.size or not (self.opening or packet.is_keyframe):
                 continue
-            self.first_at, self.last_at = self.first_at or now, now
+            self.first_at = self.first_at or now
             if len(self._moments) < 50 and not (timed and packet.pts is None):
                 self._moments.append(float(packet.pts * packet.time_base) if timed else now)
             before = bool(self.opening), self.flowing, self._keyframe_at

@@ -4,20 +4,17 @@ import asyncio
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from surfaces.cameras.camera import Camera
+from surfaces.cameras.capture import Capture
 from surfaces.cameras.handshake import REFUSED, Handshake
 from surfaces.cameras.login import Gate
+from surfaces.cameras.picture import Look, as_jpeg, look_at
 from surfaces.network.reach import RESOLVE_SECONDS, Fault, blame_self, open_port, resolve
-
-if TYPE_CHECKING:
-    from surfaces.cameras.capture import Capture
-    from surfaces.cameras.picture import Look
 
 CONNECT_SECONDS = 3.5  # TCP sends its third SYN after three.
 STREAMS_AT_ONCE = 48  # More would fill a home's link, and starved streams would look stalled.
-STALLED_SECONDS = 3
 STILL_SECONDS = 3.5  # How long a still picture is watched for a repeat.
 STALLED = "it connects, but its frames have stopped"
 NOT_A_PICTURE = "what it sends doesn't decode as a picture"
@@ -64,18 +61,16 @@ async def _shake_hands(camera: Camera, ip: str, ends: float, gate: Gate) -> tupl
 
 
 async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> dict[str, Any]:
-    from surfaces.cameras import picture  # The video library is loaded only if a camera answers.
-    from surfaces.cameras.capture import Capture
-
     with Capture(camera.url_with_login, seconds) as capture:
         await capture.until(lambda: capture.flowing or ((still or snapshot) and capture.opening))
         if not capture.opening:
-            sent = "no whole picture" if capture.packets else "no frames"
-            raise Fault("no frames", f"it connects but sends {sent}")
+            if capture.stalled:
+                raise Fault("no frames", "it connects but sends no frames")
+            raise Fault("unknown", "it sends video, but no keyframe came within the timeout")
         if snapshot:
-            return {"verdict": "healthy"} | await _decode(picture.as_jpeg, capture, capture.opening)
-        look = await _decode(picture.look_at, capture, capture.opening)
-        if not (still or capture.flowing):
+            return {"verdict": "healthy"} | await _decode(as_jpeg, capture, capture.opening)
+        look = await _decode(look_at, capture, capture.opening)
+        if not (still or capture.flowing) and capture.stalled:
             raise Fault("no frames", STALLED)
         frozen = not (still or look.moving or look.black) and await _is_frozen(capture, look)
     seen = {"codec": capture.codec, "width": look.width, "height": look.height, "fps": capture.fps}
@@ -85,14 +80,12 @@ async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> 
     return seen | {"verdict": "healthy", "detail": "it is sending a picture"}
 
 
-async def _is_frozen(capture: "Capture", previous: "Look") -> bool:
+async def _is_frozen(capture: Capture, previous: Look) -> bool:
     """Only keyframes can tell: between them, a live but still scene is sent as "no change"."""
-    from surfaces.cameras.picture import look_at
-
     while True:
         await capture.until(lambda: capture.keyframes)
         if not capture.keyframes:
-            if capture.ended or time.monotonic() - capture.last_at > STALLED_SECONDS:
+            if capture.stalled:
                 raise Fault("no frames", STALLED)
             return False
         look = await _decode(look_at, capture, [capture.keyframes.pop(0)])
@@ -107,7 +100,7 @@ async def _is_frozen(capture: "Capture", previous: "Look") -> bool:
 
 async def _decode(
     decode: Callable[[str, bytes, list[bytes]], Decoded | None],
-    capture: "Capture",
+    capture: Capture,
     packets: list[bytes],
 ) -> Decoded:
     found = await asyncio.get_running_loop().run_in_executor(

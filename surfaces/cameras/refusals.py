@@ -8,7 +8,7 @@ from surfaces.cameras.camera import Camera
 
 
 class Refusals:
-    """Any edit of the inventory lifts a hold: a hash of the password in the cell could be cracked."""
+    """Any edit of the inventory lifts a hold: a stored hash of the password could be cracked."""
 
     def __init__(self, surface: Surface, folder: str, inventory: Listed[Camera]) -> None:
         self._surface, self._folder, self._inventory = surface, folder, inventory

@@ -90,10 +90,9 @@ class CamerasSurface(Surface):
                 return await self._look(known[name], 0 if retry_login else LOCK_OUT_SECONDS)
             return await look_at_host(name, addresses[name], self._network.timeout)
 
-        found = await run_round(call, wanted, look, partial(self._save, call), self._saved(call))
-        if len(found) > 1 or call.args["cameras"] is None:
+        if cameras is None or len(cameras) > 1:
             self.believe("checked", time.time())
-        return found
+        return await run_round(call, wanted, look, partial(self._save, call), self._saved(call))
 
     @reads(timeout=None)
     async def snapshot(self, camera: str) -> dict[str, Any]:

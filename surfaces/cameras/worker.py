@@ -17,7 +17,7 @@ from typing import Any
 from surfaces.cameras.camera import Camera
 from surfaces.cameras.diagnosis import diagnose
 
-NICENESS = 15
+NICENESS = 10
 
 
 async def _answer(number: int, camera: dict[str, Any], **options: Any) -> None:

@@ -65,7 +65,7 @@ def _host(text: str) -> str:
 def checked_name(name: str) -> str:
     if len(name) > MAX_NAME_LENGTH:
         raise ValueError(f"the name is longer than {MAX_NAME_LENGTH} characters")
-    if "://" in name or not any(character.isalnum() for character in name):
+    if "://" in name or re.search(r"[\0-\x1f]", name) or not re.search(r"[^\W_]", name):
         raise ValueError("the name is not one that can be said")
     return name
 

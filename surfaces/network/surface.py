@@ -76,9 +76,8 @@ class NetworkSurface(Surface):
             with self.cell.transaction(synced=False):
                 return {target: self._record(status) for target, status in found.items()}
 
-        found = await run_round(call, lambda: targets, look, save, {})
         self.believe("checked", time.time())
-        return found
+        return await run_round(call, lambda: targets, look, save, {})
 
     @reads()
     async def address(self, host: HostName) -> dict[str, Any]:

@@ -1,0 +1,126 @@
+"""What is said about cameras and hosts, and the calls that it leads to. Nothing is probed."""
+
+import asyncio
+
+import pytest
+
+from surfaces.cameras.surface import CamerasSurface
+from surfaces.network.ledger import Ledger
+from surfaces.network.surface import NetworkSurface
+from tests.support.desk import Desk
+
+CAMERAS = ["garden", "Porch Camera", "front_door", "garage left", "garage right"]
+HOSTS = "name,address\nNAS,nas.test\nprinter,192.0.2.5\nodd row,192.0.2\n"
+
+
+def furnish(desk):
+    rows = "".join(f"{name},rtsp://cam.test/1,RLC-{n}\n" for n, name in enumerate(CAMERAS))
+    (desk.home.root / "cameras.csv").write_text(f"name,url,model\n{rows}")
+    (desk.home.root / "hosts.csv").write_text(HOSTS)
+
+    async def start(surface):
+        await surface.start()
+        await surface.stop()
+        return surface
+
+    asyncio.run(start(desk.attach(NetworkSurface)))
+    desk.cameras = asyncio.run(start(desk.attach(CamerasSurface)))
+    return desk
+
+
+@pytest.fixture(scope="module")
+def furnished(tmp_path_factory):
+    return furnish(Desk(tmp_path_factory.mktemp("talk")))
+
+
+@pytest.fixture
+def talk(furnished):
+    yield furnished
+    for goal in furnished.supervisor.beliefs.work:
+        furnished.say("stop", goal=goal.id, verb="stop")
+    furnished.wait(600)
+
+
+def asked(desk):
+    return desk.calls[-1].effector, {k: v for k, v in desk.calls[-1].args.items() if v}
+
+
+@pytest.mark.parametrize(
+    ("words", "effector", "args"),
+    [
+        ("Nora, is the nass still alive?", "network.ping", {"host": "NAS"}),
+        (
+            "ping one ninety two dot zero dot two dot one oh five",
+            "network.ping",
+            {"host": "192.0.2.105"},
+        ),
+        ("are the NAS and the printer up", "network.check", {"hosts": ["NAS", "printer"]}),
+        ("when does the NAS's certificate expire", "network.certificate", {"host": "NAS"}),
+        ("do we have internet", "network.internet", {}),
+        ("who's on my wifi", "network.scan", {}),
+        ("are my security cameras okay?", "cameras.check", {}),
+        ("check the cameras except the porch", "cameras.check", {"skip": ["Porch Camera"]}),
+        ("is the front door cam online", "cameras.check", {"cameras": ["front_door"]}),
+        ("take a picture with the garden camera", "cameras.snapshot", {"camera": "garden"}),
+    ],
+)
+def test_requests(talk, words, effector, args):
+    talk.say(words)
+    assert asked(talk) == (effector, args)
+
+
+@pytest.mark.parametrize(
+    ("steps", "args"),
+    [
+        (["Actually, leave out the porch and the garden."], {"skip": ["Porch Camera", "garden"]}),
+        (["skip the garage ones"], {"skip": ["garage left", "garage right"]}),
+        (["skip the garage one"], {}),
+        (["skip the attic one"], {}),
+        (["just the garden"], {"cameras": ["garden"]}),
+        (["only the garden", "and the porch too"], {"cameras": ["garden", "Porch Camera"]}),
+        (["never mind the garden", "don't skip the garden"], {}),
+        (["check the printer as well"], {"hosts": ["printer"]}),
+        (["also check the printer", "skip the printer"], {}),
+        (["check the cameras"], {}),
+    ],
+)
+def test_steering_reaches_the_one_running_call(talk, steps, args):
+    assert talk.say("check the cameras") == "Checking 5 cameras."
+    call = talk.calls[-1].id
+    for step in steps:
+        assert talk.say(step)
+    assert (talk.calls[-1].id, asked(talk)) == (call, ("cameras.check", args))
+    assert not talk.calls[-1].cancelled
+
+
+def test_a_quick_question_gets_its_answer_and_no_filler(talk):
+    assert talk.say("is the NAS up?") == ""
+    status = {"name": "NAS", "ok": True, "verdict": "up", "detail": ""}
+    assert talk.emit("result", status) == "The NAS is up."
+
+
+def test_a_skipped_row_is_reported_aloud(talk):
+    talk.say("check the hosts")
+    said = talk.emit("result", [{"name": "NAS", "ok": True, "verdict": "up", "detail": ""}])
+    assert "hosts.csv, line 4: 192.0.2 is not an IP address" in said
+
+
+def test_recall_gives_its_age_and_a_present_question_checks_afresh(desk):
+    furnish(desk)
+    assert desk.say("which ones were offline?") == "I haven't checked the cameras yet."
+    found = {"name": "garden", "status": "faulty", "ok": False, "verdict": "wrong password"}
+    Ledger(desk.cameras).record(found | {"detail": "it refuses the password"})
+    desk.wait(7300)
+    assert desk.say("which ones were offline again?") == (
+        "The garden camera was not working: it refuses the password. "
+        "That is from when I checked 2 hours ago. I have no result for 4 others."
+    )
+    assert desk.say("which cameras are offline?") == "Checking 5 cameras."
+
+
+def test_without_the_probe_the_inventory_is_still_read(tmp_path):
+    desk = furnish(Desk(tmp_path, "[cameras]\nprobe = false"))
+    assert desk.say("what model is the porch cam") == "The Porch Camera is an RLC-1."
+    desk.say("check the cameras")
+    desk.say("is the garden camera working")
+    assert not desk.calls
