@@ -1,6 +1,7 @@
 """The Supervisor's process: the thin shell of I/O around the cycle."""
 
 import asyncio
+import gc
 from contextlib import suppress
 
 from nora.bus.async_caller import AsyncCaller
@@ -24,10 +25,11 @@ async def main(settings: Settings) -> None:
 
         think = Endpoint(settings.of(ModelSettings)).think
     supervisor = Supervisor(cell, settings, Skills.installed(), bus, woken.set, think)
-    supervisor.beliefs.grammar.match("warm the matcher")
     await bus.connect()
     seconds = supervisor.step()
     notify_ready()
+    gc.collect()
+    gc.freeze()  # Or a full collection would now and then hold up a reply.
     while True:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):

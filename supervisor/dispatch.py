@@ -16,6 +16,7 @@ from supervisor.decision import Tool
 from supervisor.questions import MODEL, Questions
 
 SURFACE_RETURNS_WITHIN_SECONDS = 10  # The launcher restarts one well inside this.
+OUTCOME_RETURNS_WITHIN_SECONDS = 120  # A machine that is cut off goes on with a change.
 
 
 class Bus(Protocol):
@@ -31,7 +32,7 @@ class Dispatch:
         self._owner = {call: goal for goal in agenda.goals.values() for call in goal.owed}
         self._unsent = dict.fromkeys(self._owner)
         self._ready: list[Call] = []
-        self._missing_since: dict[str, float] = {}
+        self._missing_until: dict[str, float] = {}
         self._hung_at: dict[str, float] = {}
 
     def owe(self, goal: Goal, tool: Tool, authority: Authority | None = None) -> None:
@@ -65,8 +66,7 @@ class Dispatch:
             self._hung_at.pop(call_id, None)
 
     def next_due(self) -> float | None:
-        waits = [since + SURFACE_RETURNS_WITHIN_SECONDS for since in self._missing_since.values()]
-        return min([*waits, *self._hung_at.values()], default=None)
+        return min([*self._missing_until.values(), *self._hung_at.values()], default=None)
 
     def prepare(self) -> None:
         """Inside the transaction: choose the calls that go out once it has committed."""
@@ -74,14 +74,14 @@ class Dispatch:
             goal = self._owner[call_id]
             owed = goal.owed[call_id]
             if spec := self._bus.effectors.get(owed.call.effector):
-                self._missing_since.pop(call_id, None)
+                self._missing_until.pop(call_id, None)
                 if self._let_through(goal, owed, spec):
                     del self._unsent[call_id]
                     self._ready.append(owed.call)
             elif goal.status in RUNNING:
-                self._await_surface(owed.call)
+                self._await_surface(owed)
             else:
-                self._missing_since.pop(call_id, None)
+                self._missing_until.pop(call_id, None)
 
     def send(self, listener: Callable[[Event], None]) -> None:
         ready, self._ready = self._ready, []
@@ -167,12 +167,17 @@ class Dispatch:
             return None
         return Question(text=text, kind="confirm", choices=["yes", "no"], call=owed.call.id)
 
-    def _await_surface(self, call: Call) -> None:
-        now, surface = self._agenda.clock.steady(), call.effector.partition(".")[0]
-        since = self._missing_since.setdefault(call.id, now)
+    def _await_surface(self, owed: Owed) -> None:
+        call, now = owed.call, self._agenda.clock.steady()
+        surface, sent = call.effector.partition(".")[0], owed.kind not in (None, "reads")
+        patience = OUTCOME_RETURNS_WITHIN_SECONDS if sent else SURFACE_RETURNS_WITHIN_SECONDS
+        given_up = now >= self._missing_until.setdefault(call.id, now + patience)
         if any(name.startswith(f"{surface}.") for name in self._bus.effectors):
             self._end(call.id, None, f"There is no {call.effector}", "invalid")
-        elif now - since >= SURFACE_RETURNS_WITHIN_SECONDS:
+        elif given_up and sent:
+            lost = f"I lost touch with the {surface}, so I can't tell whether it took effect"
+            self._end(call.id, None, lost, "unknown")
+        elif given_up:
             self._end(call.id, None, f"The {surface} surface isn't running", "gone")
 
     def _start_timing(self, call_id: str) -> None:
@@ -191,7 +196,7 @@ class Dispatch:
 
     def _forget(self, call_id: str) -> Call:
         goal = self._owner.pop(call_id)
-        for table in (self._unsent, self._missing_since, self._hung_at):
+        for table in (self._unsent, self._missing_until, self._hung_at):
             table.pop(call_id, None)
         if goal.question and goal.question.call == call_id:
             goal.question = None

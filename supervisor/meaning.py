@@ -1,5 +1,6 @@
 """How alike two sentences are in meaning."""
 
+import ctypes
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
@@ -42,7 +43,9 @@ class Meaning:
 
         folder = models.require(models.MEANING)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
-        return tokenizer, open_session(folder / "model_quantized.onnx")
+        session = open_session(folder / "model_quantized.onnx")
+        ctypes.CDLL(None).malloc_trim(0)  # Loading leaves 13 MB of freed memory with us.
+        return tokenizer, session
 
     def _embed_afresh(self, text: str) -> Any:
         import numpy as np

@@ -149,10 +149,11 @@ class Router:
         yield _plainly(gist.steering_in(text, beliefs))
         if in_talk:
             yield _plainly(steering.amendment_for_model(text, beliefs))
-        unknown = [_plainly(self._unknown_name(match)) for match in matches if match.unknown]
-        if not any(unknown) and (near := self.paraphrases.match(text, beliefs.grammar)):
+        strange = [match for match in matches if match.unknown]
+        unknown = next(filter(None, (self._unknown_name(m, strange) for m in strange)), None)
+        if not unknown and (near := self.paraphrases.match(text, beliefs.grammar)):
             yield self._handle_guess(intent, near)
-        yield from unknown
+        yield _plainly(unknown)
 
     def _handle(self, intent: Intent, match: Match) -> Reading | None:
         for slot, values in match.ambiguous.items():
@@ -214,18 +215,21 @@ class Router:
                 return self._handle(intent, Match(intent=last.intent, slots=slots))
         return None
 
-    def _unknown_name(self, match: Match) -> Decision | None:
+    def _unknown_name(self, match: Match, rivals: list[Match]) -> Decision | None:
         """Only for what could be a name: a long stretch of words is some other request."""
         slot, heard = next(iter(match.unknown.items()))
-        kind, name = kind_of(slot), [word for word in heard.split() if word not in ARTICLES]
-        if kind in PARSERS:
+        if kind_of(slot) in PARSERS:
             return None
+        tied = (m.unknown.items() for m in rivals if m.literal == match.literal)
+        kinds = {kind_of(s) for unknown in tied for s, h in unknown if h == heard} - PARSERS.keys()
+        kind, name = listing(sorted(kinds), "or"), [w for w in heard.split() if w not in ARTICLES]
         if heard in PRONOUNS:
             return otherwise(f"Which {kind} do you mean?")
         if not 0 < len(name) <= 3 or match.literal < (8 if self._has_model else 4):
             return None
-        hint = "" if self._beliefs.names(kind) else f" {self._beliefs.skills.names[kind]}"
-        return otherwise(f"I can't do that: I don't know a {kind} called {' '.join(name)}.{hint}")
+        hints = [self._beliefs.skills.names[k] for k in sorted(kinds) if not self._beliefs.names(k)]
+        refusal = f"I can't do that: I don't know a {kind} called {' '.join(name)}."
+        return otherwise(" ".join([refusal, *filter(None, hints)]))
 
     def _attend(self, reading: Reading) -> None:
         focus, match = self._beliefs.focus, reading.match

@@ -121,7 +121,9 @@ class Skill:
 
 
 def could_not(goal: Goal, cause: str) -> str:
-    return f"I couldn't {lower_first(goal.title)}. {sentence(cause)}"
+    unseen = goal.results and goal.results[-1].code == "unknown"
+    verb = "tried to" if unseen else "couldn't"
+    return f"I {verb} {lower_first(goal.title)}. {sentence(cause)}"
 
 
 def _words_in(templates: str) -> list[str]:

@@ -6,6 +6,7 @@ walked here, and only those whose required words are all present.
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 from typing import NamedTuple
 
 from hassil import (
@@ -38,10 +39,13 @@ class Templates:
         """Each sentence comes with the label that its fits are reported under."""
         parsed = {name: parse_sentence(rule) for name, rule in rules.items()}
         self._rules = {name: rule.expression for name, rule in parsed.items()}
-        trees = [(label, parse_sentence(text.replace("-", " "))) for label, text in sentences]
-        self._steps = [(label, self._step(tree.expression)) for label, tree in trees]
+        self._steps: list[tuple[str, Step]] = []
         # A template needs one fragment from each of its clauses, and is filed under the rarest.
-        self._clauses = [tree.get_required_clauses(parsed) for _, tree in trees]
+        self._clauses: list[frozenset[frozenset[str]]] = []
+        for label, text in sentences:
+            tree = parse_sentence(text.replace("-", " "))
+            self._steps.append((label, self._step(tree.expression)))
+            self._clauses.append(tree.get_required_clauses(parsed))
         uses = Counter(part for clauses in self._clauses for clause in clauses for part in clause)
         self._fragments = ["", *uses]
         self._filed: dict[str, list[int]] = defaultdict(list)
@@ -67,15 +71,16 @@ class Templates:
             case RuleReference() if node.rule_name in self._rules:
                 return self._step(self._rules[node.rule_name])
             case Alternative():
-                return _any_of([self._step(item) for item in node.items])
+                return _any_of(*map(self._step, node.items))
             case Sequence():
-                return _in_turn([self._step(item) for item in node.items])
+                return _in_turn(*map(self._step, node.items))
             case Permutation():
                 orders = [Sequence([first, rest]) for first, rest in node.iterate_permutations()]
                 return self._step(Alternative([*orders]) if orders else TextChunk())
         raise BadInput(f"A skill's sentence uses {node}, which the grammar does not have")
 
 
+@cache  # Templates have much in common, and share their steps.
 def _words(chunk: str) -> Step:
     """A space stands for a word boundary, so that an option left out leaves no gap."""
     body = " ".join(chunk.split())
@@ -100,6 +105,7 @@ def _past_boundary(text: str, at: int) -> int:
     return at if text[at - 1] == " " else at + 1 if text[at] == " " else -1
 
 
+@cache
 def _wildcard(slot: str, ends_word: bool) -> Step:
     def step(text: str, fits: list[Fit]) -> list[Fit]:
         ends = [i for i, letter in enumerate(text) if letter == " " or not ends_word]
@@ -113,11 +119,13 @@ def _wildcard(slot: str, ends_word: bool) -> Step:
     return step
 
 
-def _any_of(steps: list[Step]) -> Step:
+@cache
+def _any_of(*steps: Step) -> Step:
     return lambda text, fits: list(dict.fromkeys(fit for s in steps for fit in s(text, fits)))
 
 
-def _in_turn(steps: list[Step]) -> Step:
+@cache
+def _in_turn(*steps: Step) -> Step:
     def step(text: str, fits: list[Fit]) -> list[Fit]:
         for each in steps:
             if not (fits := each(text, fits)):

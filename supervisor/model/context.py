@@ -14,6 +14,8 @@ from supervisor.agenda import IMAGE
 from supervisor.beliefs import Beliefs
 from supervisor.meaning import content_words
 
+# Only a person may start a scan, or erase the record of what a model did.
+NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget")
 MOST_EFFECTORS = 40
 MOST_NAMES = 30
 MOST_FACTS = 5
@@ -47,11 +49,12 @@ def authority(goal: Goal, root: Goal, beliefs: Beliefs) -> Authority:
     allowed = [
         name
         for name, spec in beliefs.effectors.items()
-        if not name.startswith("voice.") and (spec.kind == "reads" or not goal.read_only)
+        if not name.startswith(NOT_FOR_MODELS) and (spec.kind == "reads" or not goal.read_only)
     ]
     said = words(" ".join([root.args.get("request", ""), *root.notes, *root.answers.values()]))
     listed = beliefs.world("network/hosts", {})
     hosts = [*listed, *listed.values(), *filter(None, map(address, said.split()))]
+    hosts += [camera["host"] for camera in beliefs.world("cameras/inventory", {}).values()]
     return Authority(beliefs.cell.enter(goal.id).callable_among(allowed), hosts)
 
 

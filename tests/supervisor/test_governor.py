@@ -124,3 +124,11 @@ def test_large_results_neither_overflow_the_goal_nor_leave_images_on_disk(desk):
         desk.emit("result", {"image": "data:image/jpeg;base64," + "A" * 1_500_000})
     assert desk.statuses == ["waiting"]
     assert desk.cell.tail("observations", 1)[0].value["value"] == {"image": "(image)"}
+
+
+def test_a_change_whose_surface_vanished_is_not_said_to_have_failed(desk):
+    desk.say("stamp it")
+    desk.effectors.clear()
+    assert desk.emit("error", "It went away", code="gone") + desk.wait(60) == ""
+    said = desk.wait(61)
+    assert "can't tell whether" in said and "couldn't" not in said
