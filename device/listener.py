@@ -10,7 +10,7 @@ from device import turns
 from device.attention import Attention
 from device.audio.mixer import Mixer
 from device.audio.samples import Samples
-from device.hearing import addressing, wake
+from device.hearing import wake
 from device.hearing.ear import FRAME, FRAME_SECONDS, LEAD_IN_FRAMES, Ear, Frame
 from device.hearing.transcriber import Transcriber
 from device.speaking.mouth import MOST_STRAYS, Mouth
@@ -154,7 +154,7 @@ class Listener:
             utterance.audio[-wake.WINDOW :],
         )
         first = utterance.frames[start]
-        if addressing.may_hold_name(await self._transcriber.glance(window, self._allowance.spend)):
+        if await self._transcriber.glance(window, self._allowance.spend):
             utterance.suspected = True
             kept = next((i for i, frame in enumerate(utterance.frames) if frame is first), 0)
             # In a quiet room what came before may be the request: "what time is it, Nora?"

@@ -19,7 +19,7 @@ from device.conversation import Conversation
 from device.hearing.lexicon import Lexicon
 from device.hearing.recogniser import Recogniser
 from device.hearing.transcriber import Transcriber
-from device.hearing.wake import StockWord
+from device.hearing.wake import Spotter, StockWord
 from device.listener import Listener
 from device.outbox import Pending
 from device.reflexes import DEFAULT_VOLUME, Reflexes
@@ -65,7 +65,10 @@ class Room:
         self._tick: asyncio.TimerHandle | None = None
 
         recogniser, self._synthesiser = _load_models(voice)
-        transcriber, spawn = Transcriber(recogniser, Lexicon(talk.cell)), self._tasks.create_task
+        transcriber, spawn = (
+            Transcriber(recogniser, Spotter(), Lexicon(talk.cell)),
+            self._tasks.create_task,
+        )
         by_name, has_model = voice.wake_word == "nora", bool(settings.of(ModelSettings).name)
         self._attention = attention = Attention(
             voice.follow_up, by_name, has_model or voice.engine == "openai"
@@ -202,5 +205,5 @@ def _load_models(settings: VoiceSettings) -> tuple[Recogniser, Synthesiser]:
         loading = other_core.submit(Recogniser, settings.recogniser)
         synthesiser = Synthesiser(settings.name)
         recogniser = loading.result()
-    recogniser.glance(silence(HEARING_RATE), "Nora")
+    recogniser.encode(silence(HEARING_RATE))
     return recogniser, synthesiser

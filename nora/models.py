@@ -8,6 +8,7 @@ from nora.home import model_cache
 MEANING = "all-MiniLM-L6-v2"
 VAD = "silero-vad"
 SPEAKERS = "resemblyzer-0.1.4"
+SPOTTER = "name-spotter"
 RECOGNISER = "whisper-base.en"
 VOICE = "en_US-ljspeech-medium"
 WHISPER = r"whisper-(tiny|base|small)(\.en)?"

@@ -15,7 +15,14 @@ from nora.settings.voice import VoiceSettings
 
 def needed(settings: Settings) -> list[str]:
     voice = settings.of(VoiceSettings)
-    return [models.VAD, voice.recogniser, voice.name, models.MEANING, models.SPEAKERS]
+    return [
+        models.VAD,
+        models.SPOTTER,
+        voice.recogniser,
+        voice.name,
+        models.MEANING,
+        models.SPEAKERS,
+    ]
 
 
 def arguments(parser: ArgumentParser) -> None:

@@ -47,6 +47,8 @@ def _maker(name: str) -> Maker:
         return partial(_from_wheel, "silero-vad==6.2.3", "silero_vad/data/silero_vad_16k_op15.onnx")
     if name == models.SPEAKERS:
         return _speaker_encoder
+    if name == models.SPOTTER:
+        return partial(_whisper, "openai/whisper-tiny.en", small_vocabulary=True)
     if re.fullmatch(models.WHISPER, name):
         return partial(_whisper, f"openai/{name}")
     if voice := re.fullmatch(models.PIPER_VOICE, name):
@@ -72,11 +74,13 @@ def _copied(repository: str, files: dict[str, str], downloads: Path, target: Pat
         shutil.copy(downloads / path, target / name)
 
 
-def _whisper(repository: str, downloads: Path, target: Path) -> None:
+def _whisper(
+    repository: str, downloads: Path, target: Path, small_vocabulary: bool = False
+) -> None:
     from appliance.models import whisper
 
     _download(repository, whisper.FILES, downloads)
-    whisper.convert(downloads, target)
+    whisper.convert(downloads, target, small_vocabulary)
 
 
 def _piper(path: str, downloads: Path, target: Path) -> None:

@@ -16,8 +16,6 @@ _SPOKEN_OF = re.compile(
     r"|thinks|knows|does not|did not|is (not|a|an|in|at|so|very|here|\w+ing)"
     r"|will (be|not)|would (be|not|like))\b"
 )
-# What a hasty glance makes of the name.
-_LIKE_THE_NAME = re.compile(
     r"(?i)\b(k?n(o|au|aw|ou|ow)+'?r+'?[aeiu]|[dlmcf]?[oa]u?ra\b|nor\b|noah)"
 )
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
@@ -26,10 +24,6 @@ _SILENCING = re.compile(
     r"((ok|please|yes) )*(stop|snooze|dismiss|enough|cancel|turn (it|that) off)\b"
 )
 ECHO_LIKENESS = 88
-
-
-def may_hold_name(text: str) -> bool:
-    return bool(_LIKE_THE_NAME.search(text))
 
 
 def after_name(text: str) -> str | None:

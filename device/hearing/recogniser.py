@@ -20,11 +20,10 @@ from device.hearing.spectrum import mel_filters, mel_power
 from nora import models
 
 TRAILING_FRAMES, LEAST_FRAMES, MOST_FRAMES = 40, 150, 3000
-SILENCE_STRIDE, GLANCE_STRIDE = 4, 40
-GLANCE_TOKENS = 7
+SILENCE_STRIDE = 4
 TOKENS_A_SECOND = 7
 MOST_PROMPT_TOKENS = 110
-NO_SPEECH, UNLIKELY = 0.6, -1.1
+NO_SPEECH = 0.6
 _FILTERS = mel_filters(80)
 _SOUND_EFFECT = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫>]")
 _INVENTED = re.compile(
@@ -43,6 +42,10 @@ class Reading(NamedTuple):
     score: float  # Mean log-probability of its tokens.
 
 
+def frames_for(samples: Samples) -> int:
+    return min(MOST_FRAMES, max(LEAST_FRAMES, len(samples) // 320 * 2 + TRAILING_FRAMES))
+
+
 def features(samples: Samples, frames: int) -> ctranslate2.StorageView:
     loud = samples * np.float32(min(30, 0.5 / (np.abs(samples).max(initial=0) + 1e-6)))
     power = np.log10(np.maximum(mel_power(loud, _FILTERS), 1e-10))[:frames]
@@ -51,8 +54,8 @@ def features(samples: Samples, frames: int) -> ctranslate2.StorageView:
     return ctranslate2.StorageView.from_array((padded + 4) / 4)
 
 
-def load(folder: os.PathLike[str]) -> ctranslate2.models.Whisper:
-    threads = min(4, len(os.sched_getaffinity(0)))
+def load(folder: os.PathLike[str], most_threads: int = 4) -> ctranslate2.models.Whisper:
+    threads = min(most_threads, len(os.sched_getaffinity(0)))
     return ctranslate2.models.Whisper(os.fspath(folder), compute_type="int8", intra_threads=threads)
 
 
@@ -70,8 +73,7 @@ class Recogniser:
         self._outside = lru_cache(2)(self._tokens_outside)
 
     def encode(self, samples: Samples) -> Encoded:
-        frames = min(MOST_FRAMES, max(LEAST_FRAMES, len(samples) // 320 * 2 + TRAILING_FRAMES))
-        encoded = np.array(self._model.encode(features(samples, frames)))
+        encoded = np.array(self._model.encode(features(samples, frames_for(samples))))
         return Encoded(encoded, len(samples) / HEARING_RATE)
 
     def read(
@@ -79,39 +81,9 @@ class Recogniser:
     ) -> list[Reading]:
         """The likeliest first. Empty for noise. `only` limits the words that it may hear."""
         most = 8 + round(speech.seconds * TOKENS_A_SECOND)
-        result = self._generate(speech, SILENCE_STRIDE, prompt, most, beams, only)
-        if result.no_speech_prob > NO_SPEECH:
-            return []
-        texts = (_tidied(self._tokenizer.decode(ids), prompt) for ids in result.sequences_ids)
-        readings = map(Reading, texts, result.scores)
-        return [reading for reading in readings if reading.text and reading.score > UNLIKELY]
-
-    def glance(self, samples: Samples, prompt: str) -> str:
-        """The first few words, cheaply and roughly."""
-        result = self._generate(self.encode(samples), GLANCE_STRIDE, prompt, GLANCE_TOKENS, 1)
-        return self._tokenizer.decode(result.sequences_ids[0])
-
-    def likelihoods(self, speech: Encoded, prompt: str, texts: Sequence[str]) -> list[float]:
-        """The log-probability that each text is what was said."""
-        frames, start = self._padded(speech, SILENCE_STRIDE), self._prefix(prompt)
-        aligned = (
-            self._model.align(frames, start, [self._tokens(text)], speech.frames.shape[1] * 2)[0]
-            for text in texts
-        )
-        return [float(np.log(np.array(one.text_token_probs) + 1e-9).sum()) for one in aligned]
-
-    def _generate(
-        self,
-        speech: Encoded,
-        stride: int,
-        prompt: str,
-        most: int,
-        beams: int,
-        only: frozenset[str] | None = None,
-    ) -> ctranslate2.models.WhisperGenerationResult:
         prefix = [*self._prefix(prompt), self._untimed]
-        return self._model.generate(
-            self._padded(speech, stride),
+        result = self._model.generate(
+            self._padded(speech),
             [prefix],
             beam_size=beams,
             num_hypotheses=beams,
@@ -120,6 +92,20 @@ class Recogniser:
             return_scores=True,
             return_no_speech_prob=True,
         )[0]
+        if result.no_speech_prob > NO_SPEECH:
+            return []
+        texts = (_tidied(self._tokenizer.decode(ids), prompt) for ids in result.sequences_ids)
+        readings = map(Reading, texts, result.scores)
+        return [reading for reading in readings if reading.text]
+
+    def likelihoods(self, speech: Encoded, prompt: str, texts: Sequence[str]) -> list[float]:
+        """The log-probability that each text is what was said."""
+        frames, start = self._padded(speech), self._prefix(prompt)
+        aligned = (
+            self._model.align(frames, start, [self._tokens(text)], speech.frames.shape[1] * 2)[0]
+            for text in texts
+        )
+        return [float(np.log(np.array(one.text_token_probs) + 1e-9).sum()) for one in aligned]
 
     def _tokens_outside(self, known: frozenset[str]) -> list[int]:
         forms = {form for word in known for form in (word, word.capitalize())}
@@ -128,8 +114,8 @@ class Recogniser:
         allowed[[*self._tokens(text), self._end]] = True
         return list(np.flatnonzero(~allowed).tolist())
 
-    def _padded(self, speech: Encoded, stride: int) -> ctranslate2.StorageView:
-        after = self._silence[:, speech.frames.shape[1] :: stride]
+    def _padded(self, speech: Encoded) -> ctranslate2.StorageView:
+        after = self._silence[:, speech.frames.shape[1] :: SILENCE_STRIDE]
         return ctranslate2.StorageView.from_array(np.concatenate([speech.frames, after], axis=1))
 
     def _prefix(self, prompt: str) -> list[int]:

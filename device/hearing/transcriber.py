@@ -11,9 +11,10 @@ from typing import Any, NamedTuple, TypeVar
 from device.audio.samples import Samples
 from device.hearing.lexicon import Lexicon
 from device.hearing.recogniser import Encoded, Recogniser
+from device.hearing.wake import Spotter
 from nora.language.text import words
 
-GLANCE_PROMPT = "Hey Nora. Nora, stop."
+UNLIKELY = -1.1  # Mean log-probability of a token.
 BEAMS = 4
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
@@ -26,17 +27,18 @@ Value = TypeVar("Value")
 
 class Heard(NamedTuple):
     text: str
+    guess: str  # The same, however unlikely.
     speech: Encoded
     prompt: str
 
 
 class Transcriber:
-    def __init__(self, recogniser: Recogniser, lexicon: Lexicon) -> None:
-        self._recogniser, self.lexicon = recogniser, lexicon
+    def __init__(self, recogniser: Recogniser, spotter: Spotter, lexicon: Lexicon) -> None:
+        self._recogniser, self._spotter, self.lexicon = recogniser, spotter, lexicon
         self._thread = ThreadPoolExecutor(1)
 
-    async def glance(self, samples: Samples, spend: Callable[[float], None]) -> str:
-        return await self._run(spend, self._recogniser.glance, samples, GLANCE_PROMPT)
+    async def glance(self, samples: Samples, spend: Callable[[float], None]) -> bool:
+        return await self._run(spend, self._spotter.suspects_name, samples)
 
     async def transcribe(
         self,
@@ -49,7 +51,8 @@ class Transcriber:
         prompt = self.lexicon.prompt(expected)
         speech = await self._run(spend, self._recogniser.encode, samples)
         readings = await self._run(spend, self._recogniser.read, speech, prompt)
-        return Heard(readings[0].text if readings else "", speech, prompt)
+        text, score = readings[0] if readings else ("", 0)
+        return Heard(text if score > UNLIKELY else "", text, speech, prompt)
 
     async def alternatives(
         self, samples: Samples, first: Heard, expected: Sequence[str]
@@ -81,10 +84,9 @@ class Transcriber:
             for said, t in texts.items()
             if said != words(first.text) and polarity <= {*said.split()}
         ]
-        if not rivals:
+        if not (rivals and first.guess):
             return []
-        free = first.text or recogniser.glance(samples, first.prompt).strip()
-        *scores, best = recogniser.likelihoods(speech, first.prompt, [*rivals, free])
+        *scores, best = recogniser.likelihoods(speech, first.prompt, [*rivals, first.guess])
         ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
         return [text for score, text in ranked if best - score <= BENEFIT_OF_THE_DOUBT]
 

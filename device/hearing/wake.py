@@ -1,11 +1,45 @@
 """The always-on stage that listens for the wake word."""
 
-from device.audio.samples import HEARING_RATE, Samples, to_pcm
+import json
 
-SHARE_OF_A_CORE = 0.055
+import numpy as np
+
+from device.audio.samples import HEARING_RATE, Samples, to_pcm
+from device.hearing import recogniser
+from nora import models
+
+SHARE_OF_A_CORE = 0.05
 RESERVE_SECONDS = 3.0
-WINDOW_SECONDS, HOP_SECONDS = 1.9, 1.3
+WINDOW_SECONDS, HOP_SECONDS = 1.7, 1.1
 WINDOW = round(WINDOW_SECONDS * HEARING_RATE)
+SPOTTED_TOKENS = 8
+NEAR_MISS = 4.5  # How far, in log-probability, the name may trail the word that was chosen.
+_PROMPT = [
+    "<|startofprev|>",
+    *"ĠNora , Ġstop . ĠHey ĠNora , Ġgo Ġon .".split(),  # noqa: SIM905 (Ġ is a space)
+    "<|startoftranscript|>",
+    "<|notimestamps|>",
+]
+
+
+class Spotter:
+    """The smallest Whisper with a small vocabulary. The recogniser confirms what it suspects."""
+
+    def __init__(self) -> None:
+        folder = models.require(models.SPOTTER)
+        self._model = recogniser.load(folder, most_threads=1)
+        self._name = json.loads((folder / "vocabulary.json").read_text()).index("ĠNora")
+
+    def suspects_name(self, samples: Samples) -> bool:
+        (result,) = self._model.generate(
+            recogniser.features(samples, recogniser.frames_for(samples)),
+            [_PROMPT],
+            beam_size=1,
+            max_length=len(_PROMPT) + SPOTTED_TOKENS,
+            return_logits_vocab=True,
+        )
+        steps = (np.array(logits).reshape(-1) for logits in result.logits[0])
+        return any(step.max() - step[self._name] < NEAR_MISS for step in steps)
 
 
 class Allowance:
