@@ -47,7 +47,8 @@ class Folders:
         wanted = _words(re.sub(r"(?i)\bdot\b", " ", name))
         joined, same, similar = "".join(wanted), [], []
         # Either kind of match has these letters in a row, and few names do.
-        likely = re.compile(r"[\W_]*".join(max(wanted, key=len, default=""))).search
+        longest = max(wanted, key=len, default="")
+        likely = re.compile(r"[\W_]*".join(longest)).search
         entries = self._walk()
         for path, called, is_folder in islice(entries, MOST_SEARCHED):
             if is_folder == folder and wanted and likely(called.casefold()):
