@@ -70,7 +70,9 @@ class HomeSettings(Section):
         "", repr=False, description="The household's broker: `mqtt://host`, or `mqtts://` for TLS"
     )
     username: str = Field("", description="The broker's login, unless it is in the address")
-    password: SecretStr = Field(SecretStr(""), description="The password for that login")
+    password: SecretStr = Field(
+        SecretStr(""), description="Its password; or the secret `NORA_HOME_PASSWORD`"
+    )
     ca_file: HomePath | None = Field(None, description="For TLS: the authority to trust")
     certificate: HomePath | None = Field(None, description="For TLS: Nora's own certificate")
     key: HomePath | None = Field(None, description="For TLS: that certificate's key")

@@ -17,6 +17,8 @@ from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
 
 from nora.errors import BadInput, CallFailed
+from nora.redaction import conceal
+from nora.secrets import secret
 from nora.settings.home import HomeSettings, address_of
 from surfaces.home.entity import Message
 
@@ -25,6 +27,7 @@ KEEPALIVE_SECONDS = 20
 MAX_BACKLOG = 50_000
 MESSAGES_A_TURN = 50  # Then the other surfaces have the event loop.
 TOPICS_A_REQUEST = 200
+PASSWORD = "NORA_HOME_PASSWORD"
 UNREACHABLE = "I can't reach the home's broker"
 
 
@@ -46,7 +49,8 @@ class Broker:
         self._echoes: dict[int | None, asyncio.Event] = {}
         self._client = client = Client(CallbackAPIVersion.VERSION2, f"nora-{os.urandom(6).hex()}")
         if username := settings.username or address.username:
-            password = settings.password.get_secret_value() or address.password
+            password = secret(PASSWORD) or settings.password.get_secret_value() or address.password
+            conceal(password)
             client.username_pw_set(username, password)
         if address.tls:
             client.tls_set_context(_tls(settings))

@@ -30,7 +30,7 @@ def xy(name: str) -> tuple[float, float]:
 
 
 def _distance(name: str, hue: float) -> float:
-    return abs((hue_and_saturation(COLOURS[name])[0] - hue + 180) % 360 - 180)
+    return abs((hs(name)[0] - hue + 180) % 360 - 180)
 
 
 def from_hs(hue: Any, saturation: Any) -> str:
@@ -65,9 +65,18 @@ def from_json(colour: Mapping[str, Any], mode: object = None) -> str:
 def alike(one: str, other: str) -> bool:
     if "white" in (one, other):
         return one == other
-    return _distance(one, hue_and_saturation(COLOURS[other])[0]) <= SAME_HUE_DEGREES
+    return _distance(one, hs(other)[0]) <= SAME_HUE_DEGREES
 
 
 def reciprocal(value: Any) -> int:
     """Mireds to kelvin, and back."""
     return round(1_000_000 / number(value))
+
+
+def hs(name: str) -> tuple[int, int]:
+    return hue_and_saturation(COLOURS[name])
+
+
+def from_text(text: str) -> str:
+    """ "255,0,0" or "FF0000", with any white channels after them."""
+    return from_rgb(text.split(",") if "," in text else list(bytes.fromhex(text)))

@@ -92,7 +92,7 @@ class Control:
                 raise Refused("offline")
             outcome.wanted = _wanted(entity, change, relative, before)
             publications = entity.command(outcome.wanted)
-            if not publications or not all(payload for _, payload in publications):
+            if not publications:
                 raise Refused("unable")
         except Refused as refusal:
             outcome.verdict, outcome.limits = refusal.verdict, entity.limits.get("target")

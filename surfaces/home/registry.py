@@ -10,7 +10,7 @@ from nora.language.rooms import FLOOR, QUALIFIER, ROOM
 from nora.settings.home import HomeSettings
 from surfaces.home.entity import Adapter, Entity
 
-MAX_THINGS = 12_000
+MAX_THINGS = 10_000
 MAX_NAME_CHARACTERS = 80
 
 _CATEGORY = re.compile(

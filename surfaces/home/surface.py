@@ -22,6 +22,7 @@ MAX_ALIASES = 500
 MAX_READ = 5_000
 
 Names = Annotated[list[str], Field(min_length=1, description="Whole names, or ids")]
+Places = Annotated[list[str], Field(min_length=1, description="As Frigate names them")]
 Percent = Annotated[float, Field(ge=-100, le=100)]
 State = Literal[
     "on", "off", "toggle", "open", "closed", "stopped", "locked", "unlocked", "armed", "disarmed",
@@ -42,7 +43,6 @@ class HomeSurface(Surface):
 
     async def start(self) -> None:
         self._house = House(self, self._options)
-        await self._house.open()
 
     async def stop(self) -> None:
         self._house.close()
@@ -128,6 +128,29 @@ class HomeSurface(Surface):
         things = house.registry.find(devices)
         lull = self._options.finished_seconds
         return await watching.wait_for(house.states, things, condition, already or (), lull)
+
+    @reads()
+    async def sightings(self, places: Places, label: str = "person") -> dict[str, Any]:
+        """What Frigate has seen at its cameras or zones, oldest first, and since when Nora knows."""
+        await self._find([])
+        frigate = self._house.frigate
+        running = frigate.status not in ("offline", "stopped")
+        return {
+            "sightings": frigate.seen(places, label),
+            "since": frigate.since,
+            "running": running,
+        }
+
+    @reads(endless=True)
+    async def wait_for_sighting(self, places: Places, label: str = "person") -> dict[str, Any]:
+        """Wait until Frigate sees a person, a car or another object come to a camera or a zone."""
+        return await self._house.frigate.next_seen(places, label)
+
+    @reads()
+    async def streams(self) -> dict[str, Any]:
+        """Whether Frigate is running, and what it says of each camera's stream."""
+        await self._find([])
+        return {"frigate": self._house.frigate.status, "cameras": self._house.frigate.cameras}
 
     @changes()
     async def alias(

@@ -218,3 +218,15 @@ def extractor(source: str | None) -> Callable[[Message], str]:
         return render(value=message.text, value_json=message.json)
 
     return extract
+
+
+def command_template(source: str) -> Template:
+    """One that makes nothing has failed: an empty command could mean anything to a device."""
+    render = template(source)
+
+    def command(**variables: Any) -> str:
+        if not (payload := render(**variables)):
+            raise TemplateFailed("its command template made nothing")
+        return payload
+
+    return command

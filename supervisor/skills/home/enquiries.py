@@ -236,8 +236,7 @@ def _about_value(text: str, resolver: Resolver) -> Enquiry:
         target = re.sub(r"^it\b", "", target)
     phrase, tagged = resolver.phrase(target), resolver.catalogue.tagged
     if not aspect and (
-        not phrase.words
-        and "".join(phrase.said) not in resolver.catalogue.named
+        (not phrase.words and "".join(phrase.said) not in resolver.catalogue.named)
         or not found["rest"]
     ):
         if not (phrase.pronoun and found["tail"] in ("at", "reading")):

@@ -197,8 +197,7 @@ def _afterthought(text: str, utterance: Utterance) -> Match | None:
             lambda t: (
                 (t.kind, t.sort) in kinds
                 or t.id in resolver.catalogue.tagged[tag]
-                or not last["aspect"]
-                and t.states == resolver.recent[0].states != []
+                or (not last["aspect"] and t.states == resolver.recent[0].states != [])
             ),
             tag,
             True,

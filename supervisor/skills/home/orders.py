@@ -242,8 +242,7 @@ def _speaks_of_light(wish: Wish, everywhere: bool) -> bool:
         not vague
         and not (everywhere and wish.state and not wish.only)
         and wish.colour not in ("warm", "cool")
-        or bool(wish.attribute)
-    )
+    ) or bool(wish.attribute)
 
 
 def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tuple[str, str]:
@@ -263,7 +262,7 @@ def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tu
         )
         if about_recent or not implied:
             return target if phrase.pronoun else "it", ""
-    if wish.attribute or wish.only == "light" and wish.verb or wish.verb == "lock up":
+    if wish.attribute or (wish.only == "light" and wish.verb) or wish.verb == "lock up":
         if not phrase.pronoun or wish.verb in ("make", "light", "warm", "cool"):
             return "", wish.category
     if wish.unit.startswith("°") and wish.verb == "make":

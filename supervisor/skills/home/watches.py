@@ -6,7 +6,7 @@ from typing import Any
 from nora.devices import Condition
 from nora.goals import Goal
 from nora.language.phrasing import listing, lower_first, sentence
-from supervisor import steering
+from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, fail, finish, revise, say, steer, wait_until
 from supervisor.skill import Request, could_not
@@ -124,7 +124,7 @@ def standing(beliefs: Beliefs) -> list[Goal]:
     return [
         g
         for g in beliefs.work
-        if g.pursuit in _PURSUITS or g.pursuit == "acting.switching" and g.wake_at
+        if g.pursuit in _PURSUITS or (g.pursuit == "acting.switching" and g.wake_at)
     ]
 
 
@@ -159,7 +159,7 @@ def cancel_watches(_: Request, beliefs: Beliefs) -> Decision:
 )
 def cancel_watch(request: Request, beliefs: Beliefs) -> Decision | None:
     subject = re.sub(r" (finishes|opens|closes|goes .*|any ?more)$", "", request["subject"])
-    goals = steering.named(subject, standing(beliefs))
+    goals = reference.named(subject, standing(beliefs))
     return _cancel(goals) if len(goals) == 1 else None
 
 

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from nora.devices import COLOURS, Thing, Values
+from nora.devices import Thing, Values
 from surfaces.home import colour
 from surfaces.home.entity import (
     Entity,
@@ -131,9 +131,7 @@ def _light(wiring: _Wiring, features: dict[str, Feature]) -> None:
         def write(name: str) -> dict[str, float]:
             if tint["name"] == "color_xy":
                 return dict(zip("xy", colour.xy(name), strict=True))
-            return dict(
-                zip(("hue", "saturation"), colour.hue_and_saturation(COLOURS[name]), strict=True)
-            )
+            return dict(zip(("hue", "saturation"), colour.hs(name), strict=True))
 
         key = tint["property"]
         mode = key.replace("color", "color_mode")

@@ -1,0 +1,76 @@
+"""Show the devices found in the home, and what was skipped and why. Nora need not be running.
+
+nora devices --all
+"""
+
+from argparse import ArgumentParser, Namespace
+from typing import Any
+
+from appliance.terminal import show, show_json
+from nora.cell import Cell
+from nora.errors import NoraError
+from nora.home import Home
+from nora.policy import OWNER
+
+NAMED_FOR_EACH_REASON = 5
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--all", action="store_true", help="diagnostics too, and every skipped name"
+    )
+    parser.add_argument("--json", action="store_true")
+
+
+def run(args: Namespace) -> None:
+    from nora.settings import Settings  # Other commands start faster without pydantic.
+    from nora.settings.home import HomeSettings
+
+    home = Home()
+    if not Settings.load(home).of(HomeSettings).broker:
+        raise NoraError(
+            f'No home is set. Add broker = "mqtt://host" under [home] in {home.settings}'
+        )
+    cell = Cell.open(home, OWNER)
+    broker = cell.get("world/home/broker")
+    if broker is None:
+        raise NoraError("Nora has not looked for devices yet. Start it with: nora run")
+    things, skipped = cell.get("world/home/things", []), cell.get("world/home/skipped", {})
+    if args.json:
+        show_json({"broker": broker, "devices": things, "skipped": skipped})
+        return
+    if broker["fault"]:
+        show(f"{broker['fault']} ({broker['address']}). This is what was last found.\n")
+    shown = [thing for thing in things if args.all or not thing.get("minor")]
+    _table(sorted(map(_row, shown), key=lambda row: (not row[0], row[0].lower(), row[1].lower())))
+    hidden = len(things) - len(shown)
+    more = f", and {hidden} settings and diagnostics (see --all)" if hidden else ""
+    show(f"{len(shown)} found at {broker['address']}{more}.")
+    _skips(skipped, None if args.all else NAMED_FOR_EACH_REASON)
+
+
+def _row(thing: dict[str, Any]) -> tuple[str, ...]:
+    notes = [*thing.get("can", []), *(f'"{alias}"' for alias in thing.get("aliases", []))]
+    if thing.get("guarded"):
+        notes.append("guarded: asks first" if thing.get("allowed") else "guarded: read-only")
+    kind = f"{thing['kind']} ({thing['sort']})" if "sort" in thing else thing["kind"]
+    return thing.get("room", ""), thing["name"], kind, thing["source"], ", ".join(notes)
+
+
+def _table(rows: list[tuple[str, ...]]) -> None:
+    rows = [("ROOM", "NAME", "KIND", "FOUND BY", ""), *rows] if rows else []
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        show("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+def _skips(skipped: dict[str, str], most: int | None) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for what, reason in skipped.items():
+        by_reason.setdefault(reason, []).append(what)
+    for reason, names in by_reason.items():
+        show(f"\nSkipped, because {reason}:")
+        for name in names[:most]:
+            show(f"  {name}")
+        if most and len(names) > most:
+            show(f"  and {len(names) - most} more")

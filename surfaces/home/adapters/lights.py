@@ -1,0 +1,154 @@
+"""The three schemas of a light in Home Assistant's discovery: basic, json and template."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+from nora.devices import COLOURS, Values
+from surfaces.home import colour
+from surfaces.home.adapters.announced import Config
+from surfaces.home.entity import Entity, Publication, Reader, at, number, one_each, percent, scaled
+from surfaces.home.templates import command_template, extractor
+
+
+def light(entity: Entity, config: Config) -> None:
+    if not config.topic("command_topic"):
+        raise ValueError("it has no command_topic")
+    entity.thing.states = ["on", "off"]
+    if config.get("min_kelvin") or config.get("max_kelvin"):
+        entity.limits["kelvin"] = (
+            config.number("min_kelvin", 2000),
+            config.number("max_kelvin", 6535),
+        )
+    else:
+        ends = config.number("max_mireds", 500), config.number("min_mireds", 153)
+        entity.limits["kelvin"] = colour.reciprocal(ends[0]), colour.reciprocal(ends[1])
+    # Either way, the one function converts in both directions.
+    warmth = (lambda v: round(number(v))) if config.flag("color_temp_kelvin") else colour.reciprocal
+    schema = {"json": _json, "template": _template}.get(config.text("schema"), _basic)
+    schema(entity, config, warmth)
+
+
+def _basic(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
+    payloads = {state: config.text(f"payload_{state}", state.upper()) for state in ("on", "off")}
+    words, full = {v: k for k, v in payloads.items()}, config.number("brightness_scale", 255)
+    entity.readers += config.reader(
+        "state", "state_topic", "state_value_template value_template", words.get
+    )
+    setters: dict[str, Callable[[Any], Publication]] = {}
+
+    def wire(
+        attribute: str, key: str, read: Callable[[str], Any], write: Callable[..., Any]
+    ) -> None:
+        if config.topic(f"{key}_command_topic") and attribute not in setters:
+            send = config.sender(f"{key}_command_topic", f"{key}_command_template")
+            setters[attribute] = lambda value: write(send, value)
+            entity.readers += config.reader(
+                attribute, f"{key}_state_topic", f"{key}_value_template", read
+            )
+
+    def parts(*names: str, of: Callable[[str], Any]) -> Callable[..., Any]:
+        return lambda send, name: send(
+            ",".join(map(str, of(name))), **dict(zip(names, of(name), strict=True))
+        )
+
+    rgb = "red", "green", "blue"
+    wire(
+        "brightness",
+        "brightness",
+        lambda v: percent(v, full),
+        lambda send, v: send(scaled(v, full)),
+    )
+    wire("kelvin", "color_temp", warmth, lambda send, kelvin: send(warmth(kelvin)))
+    wire("colour", "rgb", colour.from_text, parts(*rgb, of=COLOURS.__getitem__))
+    wire("colour", "rgbw", colour.from_text, parts(*rgb, "white", of=lambda n: (*COLOURS[n], 0)))
+    wire(
+        "colour",
+        "rgbww",
+        colour.from_text,
+        parts(*rgb, "cold_white", "warm_white", of=lambda n: (*COLOURS[n], 0, 0)),
+    )
+    wire("colour", "hs", lambda v: colour.from_hs(*v.split(",")), parts("hue", "sat", of=colour.hs))
+    wire("colour", "xy", lambda v: colour.from_xy(*v.split(",")), parts("x", "y", of=colour.xy))
+    entity.thing.can = list(setters)
+    levels, order = one_each(setters), config.text("on_command_type", "last")
+
+    def command(change: Values) -> list[Publication]:
+        power = [(config.topic("command_topic"), payloads[change["state"]])]
+        if order == "brightness" and "brightness" in change:
+            return levels(change)
+        return power + levels(change) if order == "first" else levels(change) + power
+
+    entity.command = command
+
+
+def _json(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
+    modes = set(config.get("supported_color_modes") or ())
+    modes |= {mode for mode in ("brightness", "color_temp", "rgb", "xy", "hs") if config.flag(mode)}
+    full = config.number("brightness_scale", 255)
+    fields: dict[str, tuple[str, Callable[[Any], Any]]] = {"state": ("state", str.upper)}
+    readers = {"state": at("state", then={"ON": "on", "OFF": "off"}.get)}
+    if modes - {"onoff"}:
+        fields["brightness"] = "brightness", lambda share: scaled(share, full)
+        readers["brightness"] = at("brightness", then=lambda level: percent(level, full))
+    if "color_temp" in modes:
+        fields["kelvin"], readers["kelvin"] = ("color_temp", warmth), at("color_temp", then=warmth)
+    forms: dict[str, tuple[str, Callable[[str], Any]]] = {
+        "rgb": ("rgb", COLOURS.__getitem__),
+        "rgbw": ("rgbw", lambda name: (*COLOURS[name], 0)),
+        "rgbww": ("rgbcw", lambda name: (*COLOURS[name], 0, 0)),
+        "hs": ("hs", colour.hs),
+        "xy": ("xy", colour.xy),
+    }
+    if form := next((form for mode, form in forms.items() if mode in modes), None):
+        fields["colour"] = "color", lambda name: dict(zip(form[0], form[1](name), strict=True))
+        readers["colour"] = lambda m: colour.from_json(m.json["color"], m.json.get("color_mode"))
+    if topic := config.topic("state_topic"):
+        entity.readers += [Reader(topic, name, read) for name, read in readers.items()]
+    entity.thing.can = list(fields)[1:]
+
+    def command(change: Values) -> list[Publication]:
+        payload = {
+            key: write(change[name]) for name, (key, write) in fields.items() if name in change
+        }
+        return [(config.topic("command_topic"), json.dumps(payload))]
+
+    entity.command = command
+
+
+def _template(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
+    renders = {
+        state: command_template(config.values[f"command_{state}_template"])
+        for state in ("on", "off")
+    }
+    entity.readers += config.reader(
+        "state", "state_topic", "state_template", {s: s for s in renders}.get
+    )
+    for attribute, key, read in (
+        ("brightness", "brightness_template", lambda level: percent(level, 255)),
+        ("kelvin", "color_temp_template", warmth),
+    ):
+        if config.get(key):
+            entity.thing.can.append(attribute)
+            entity.readers += config.reader(attribute, "state_topic", key, read)
+    sources = [config.text(f"{part}_template") for part in ("red", "green", "blue")]
+    if all(sources):
+        entity.thing.can.append("colour")
+        parts = [extractor(source) for source in sources]
+        if topic := config.topic("state_topic"):
+            entity.readers.append(
+                Reader(topic, "colour", lambda m: colour.from_rgb([p(m) for p in parts]))
+            )
+
+    def command(change: Values) -> list[Publication]:
+        variables = {"state": change["state"]}
+        if "brightness" in change:
+            variables["brightness"] = scaled(change["brightness"], 255)
+        if "kelvin" in change:
+            variables["color_temp"] = warmth(change["kelvin"])
+        if name := change.get("colour"):
+            names = "red", "green", "blue", "hue", "sat"
+            variables |= dict(zip(names, (*COLOURS[name], *colour.hs(name)), strict=True))
+        return [(config.topic("command_topic"), renders[change["state"]](**variables))]
+
+    entity.command = command
