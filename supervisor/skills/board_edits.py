@@ -88,7 +88,7 @@ def _edit(*patterns: str) -> Callable[[Editor], Editor]:
 
 def _split(text: str) -> tuple[str, str | None]:
     """The edit, and the board that it names: "" for just "the board", None for no mention."""
-    said = plain(text)
+    said = re.sub(r"\b(once|wants)\b", "ones", plain(text).replace("'s", "s"))  # As misheard.
     if place := _ON_BOARD.search(said):
         return said.replace(place[0], "").strip(), place[1] or place[2] or ""
     return said, "" if re.search(r"\bboard\b", said) else None
@@ -281,7 +281,7 @@ def _form(said: re.Match[str], target: Target) -> Decision | None:
 
 @_edit(
     r"(?:rename|call|name|title) (?:it|that|(?:the|this|that) board)(?: to| as)? (?P<title>.+)",
-    r"change (?:the|its) (?:board's )?title to (?P<title>.+)",
+    r"change (?:the|its) (?:boards )?title to (?P<title>.+)",
 )
 def _rename(said: re.Match[str], target: Target) -> Decision | None:
     title = said["title"].capitalize()[:200]

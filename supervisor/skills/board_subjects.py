@@ -85,7 +85,7 @@ def _everything(beliefs: Beliefs, surface: str = "") -> list[Source]:
 
 def _is_principal(source: Source) -> bool:
     """A surface's account of everything that it looks after."""
-    return source.key.endswith(("/status/", "/summary"))
+    return source.key.endswith(("/status/", "/devices"))
 
 
 def _worth(source: Source) -> tuple[bool, bool, bool, float]:
@@ -169,7 +169,7 @@ def _picture(description: str, beliefs: Beliefs, asked: bool) -> Subject | None:
 
 def _bound(source: Source, only: list[Condition] | None = None) -> Subject:
     _, surface, *path = source.key.rstrip("/").split("/")
-    general = not path or path[-1] in ("status", "inventory", "now", "here", "summary")
+    general = not path or path[-1] in ("status", "inventory", "now", "here")
     words = [surface] if general else [path[-1], *(step for step in path[:-1] if step == "list")]
     title = _capital(" ".join(words).replace("_", " "))
     widget = _widget(source.rows, source.picture, source=source.key, only=only or [])

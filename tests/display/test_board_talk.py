@@ -173,6 +173,7 @@ def test_a_board_can_hold_only_some_rows(room):
     ("words", "colour", "names"),
     [
         ("Make the offline ones red, not just grey.", "red", ["porch", "garage"]),
+        ("make the offline one's red, not just gray.", "red", ["porch", "garage"]),
         ("make the off line ones read", "red", ["porch", "garage"]),
         ("Can you show the cameras that are down in purple?", "purple", ["porch", "garage"]),
         ("the working ones should be green", "green", ["cam 10", "cam 2"]),
