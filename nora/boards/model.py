@@ -41,6 +41,11 @@ class Condition(_Strict):
     value: bool | float | Label
 
 
+def opposite(condition: Condition) -> Condition:
+    tests = {"is": "is not", "is not": "is", "above": "below", "below": "above"}
+    return condition.model_copy(update={"test": tests[condition.test]})
+
+
 class Rule(_Strict):
     """Of the rules that a row meets, the last one colours it."""
 
@@ -60,6 +65,7 @@ class Widget(_Strict):
     columns: Annotated[list[Label], Field(max_length=MAX_COLUMNS)] = []  # Empty: the first few.
     sort: Label = ""
     descending: bool = False
+    first: Condition | None = None  # These rows go above the others.
     only: Annotated[list[Condition], Field(max_length=MAX_RULES)] = []
     rules: Annotated[list[Rule], Field(max_length=MAX_RULES)] = []
     text: str = ""  # A control with no effector says this to Nora.
@@ -97,6 +103,7 @@ class Change(_Strict):
     column: Label | None = None
     sort: Label | None = None
     descending: bool | None = None
+    first: Condition | None = None
     columns: list[Label] | None = None
     only: list[Condition] | None = None
     rules: list[Rule] | None = None
@@ -109,6 +116,8 @@ def edited(board: Board, change: Change) -> Board:
     widgets = list(board.widgets)
     shared = Widget.model_fields.keys() - {"title"}
     given = {name: value for name, value in change if name in shared and value is not None}
+    if change.sort is not None:
+        given.setdefault("first", None)
     widget = widgets[change.widget].model_copy(update=given)
     if rule := change.rule:
         widget.rules = [*(old for old in widget.rules if old.when != rule.when), rule]

@@ -145,11 +145,12 @@ def meets(row: Row, condition: Condition) -> bool:
 def chosen(rows: list[Row], widget: Widget) -> list[Row]:
     """Filtered and sorted. Camera 2 comes before camera 10, and blanks come last."""
     rows = [row for row in rows if all(meets(row, condition) for condition in widget.only)]
-    if not widget.sort:
-        return rows[::-1] if widget.descending else rows
     filled = [row for row in rows if row.get(widget.sort) not in (None, "")]
     filled.sort(key=lambda row: _order(row[widget.sort]), reverse=widget.descending)
-    return filled + [row for row in rows if row.get(widget.sort) in (None, "")]
+    blank = [row for row in rows if row.get(widget.sort) in (None, "")]
+    rows = filled + (blank[::-1] if widget.descending and not filled else blank)
+    first = widget.first
+    return sorted(rows, key=lambda row: not meets(row, first)) if first else rows
 
 
 def _order(value: Any) -> tuple[float, str]:

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from typing import Any, get_args
 
 from nora.boards import rows as tables
-from nora.boards.model import MAX_COLUMNS, Board, Change, Colour, Condition, Rule, Widget
+from nora.boards.model import MAX_COLUMNS, Board, Change, Colour, Condition, Rule, Widget, opposite
 from nora.boards.rows import Row, heading
 from nora.language.grammar import Match
-from nora.language.phrasing import listing, sentence
+from nora.language.phrasing import listing
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, otherwise, qualified
@@ -142,7 +142,7 @@ def _colour(said: re.Match[str], target: Target) -> Decision | None:
         unfound = f"I can't find {said['rows']} on the {target.board.title} board."
         return otherwise(unfound) if re.search(r"\b(ones|rows)\b", said["rows"]) else None
     rule = Rule(when=when, colour=colour)
-    return target.change(sentence(f"{_described(when)} are now {colour}"), rule=rule)
+    return target.change(f"I've made {_described(when)} {colour}.", rule=rule)
 
 
 @_edit(
@@ -184,14 +184,8 @@ def _reverse(_: re.Match[str], target: Target) -> Decision | None:
 def _bring_forward(said: re.Match[str], target: Target) -> Decision | None:
     if (when := target.condition(said["rows"])) is None:
         return None
-    for descending in (False, True):
-        trial = target.widget.model_copy(update={"sort": when.column, "descending": descending})
-        known = [r for r in tables.chosen(target.rows, trial) if r.get(when.column) is not None]
-        met = [tables.meets(row, when) for row in known]
-        if met == sorted(met, reverse=bool(said["top"])):
-            reply = sentence(f"{_described(when)} are now {'first' if said['top'] else 'last'}")
-            return target.change(reply, sort=when.column, descending=descending)
-    return None
+    reply = f"I've put {_described(when)} {'first' if said['top'] else 'last'}."
+    return target.change(reply, first=when if said["top"] else opposite(when))
 
 
 @_edit(
@@ -215,8 +209,7 @@ def _hide(said: re.Match[str], target: Target) -> Decision | None:
     hiding = re.match(r"hide|do not show|filter|leave", said[0]) or re.search(r"\bones\b", what)
     if not hiding or (when := target.condition(what)) is None:
         return None
-    opposite = {"is": "is not", "is not": "is", "above": "below", "below": "above"}[when.test]
-    only = [*target.widget.only, when.model_copy(update={"test": opposite})]
+    only = [*target.widget.only, opposite(when)]
     return target.change(f"I've hidden {_described(when)}.", only=only)
 
 
@@ -261,7 +254,7 @@ def _unhide(said: re.Match[str], target: Target) -> Decision | None:
 
 
 @_edit(
-    rf"(?:(?:make|show|turn|change|switch|display|draw|put)(?: {_IT})?(?: back)?"
+    rf"(?:(?:make|show|turn|change|switch|display|draw|put)(?: me| {_IT})?(?: back)?"
     r"(?: as| into| to| in)?|use)"
     rf"(?: an?)?(?: bar| line| big)? (?P<form>{'|'.join(_FORMS)})s?"
     r"(?: of (?P<column>.+?))?(?: instead| again)?",
@@ -308,6 +301,8 @@ def _drop(said: re.Match[str], target: Target) -> Decision | None:
 
 
 def _described(when: Condition) -> str:
+    if when.column in ("name", "item") and when.test == "is":
+        return f"the {when.value} row"
     if isinstance(when.value, bool):
         return f"the ones that {'are' if when.value else 'are not'} {heading(when.column)}"
     if isinstance(when.value, float):

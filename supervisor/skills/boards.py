@@ -55,7 +55,7 @@ def arrange(title: str, reply: str, effector: str, /, **args: Any) -> Decision:
 
 
 def edit(board: Board, reply: str, change: Change) -> Decision:
-    given = change.model_dump(exclude_unset=True)
+    given = change.model_dump(exclude_none=True)
     title = f"Change the {board.title} board"
     return arrange(title, reply, "display.edit", id=board.id, change=given)
 
@@ -169,7 +169,7 @@ def delete(request: Request, beliefs: Beliefs) -> Decision:
     f"(undo|revert|take back) [(that|it|this|[(the|that|my)] [last] (change|edit))]"
     f" [(on|to) the {BOARD}]",
     f"(undo|revert) (the|that|my) [last] {BOARD} [(change|edit)]",
-    f"(put|change|set) (it|that|them|the {BOARD}) back [(how|as|to how) (it was|they were)]",
+    f"(put|change|set|bring) (it|that|them|the {BOARD}) back [(how|as|to how) (it was|they were)]",
     changes=True,
 )
 def undo(request: Request, beliefs: Beliefs) -> Decision | None:
@@ -177,7 +177,7 @@ def undo(request: Request, beliefs: Beliefs) -> Decision | None:
     if boards_are_the_topic(beliefs) or "board" in request.intent.text.lower():
         return decision
     # After a silence it may still be meant for the board, if no other skill has a claim.
-    unclaimed = beliefs.focus.match is None and current_board(beliefs)
+    unclaimed = not beliefs.focus.at and current_board(beliefs)
     return decision.model_copy(update={"last_resort": True}) if unclaimed else None
 
 
@@ -210,6 +210,12 @@ def where(_: Request, beliefs: Beliefs) -> Decision:
     return say(f'In a browser, on port {port} of this machine. "nora display" prints the link.')
 
 
+@skill.hears(f"what is (on|showing on) (the|this|that) {SCREEN}", f"which {BOARD} is (this|showing)")
+def what_is_showing(_: Request, beliefs: Beliefs) -> Decision:
+    board = current_board(beliefs)
+    return say(f"The {board.title} board is showing." if board else NO_BOARDS)
+
+
 def _subject(description: str, beliefs: Beliefs) -> Subject | None:
     if found := board_subjects.described(description, beliefs):
         return found
@@ -218,11 +224,15 @@ def _subject(description: str, beliefs: Beliefs) -> Subject | None:
 
 
 def _put(subject: Subject, beliefs: Beliefs) -> Decision:
-    binding = {"source", "field", "data", "effector", "args", "text", "only"}
+    binding, only = {"source", "field", "data", "effector", "args", "text"}, subject.widget.only
     wanted = subject.widget.model_dump(include=binding)
     for board in all_boards(beliefs):
-        if board.widgets[0].model_dump(include=binding) == wanted:
+        if board.widgets[0].model_dump(include=binding) != wanted:
+            continue
+        if board.widgets[0].only == only:
             return _show(board) + _first_check(subject, beliefs)
+        if board.title == subject.title:  # It has been filtered since.
+            return edit(board, f"Here's the whole {board.title} board.", Change(only=only))
     titles, title = {board.title for board in all_boards(beliefs)}, subject.title
     numbered = (f"{title[:190]} {number}" for number in range(2, len(titles) + 3))
     title = title if title not in titles else next(t for t in numbered if t not in titles)

@@ -132,7 +132,9 @@ def test_nothing_is_made_from_nothing(room):
 def test_asking_twice_makes_one_board(board):
     assert board.tell("put that on a board") == "Here's the Cameras board."
     assert board.tell("show me the cameras on the screen") == "Here's the Cameras board."
-    assert len(board.boards) == 1
+    board.tell("only show the offline ones")
+    board.tell("show all the cameras")
+    assert (len(board.boards), board.names()) == (1, NAMES)
 
 
 @pytest.mark.parametrize(
@@ -206,6 +208,8 @@ def test_a_correction_changes_one_rule_of_the_same_board(board):
         ("order the board by name in reverse", ["shed", "porch", "garage", "cam 10", "cam 2"]),
         ("sort it by frame rate, highest first", ["cam 10", "shed", "cam 2", "porch", "garage"]),
         ("put the online ones at the top", ["cam 10", "cam 2", "porch", "garage", "shed"]),
+        ("show the offline ones first", ["porch", "garage", "cam 10", "cam 2", "shed"]),
+        ("reverse the order", NAMES[::-1]),
         ("only show the offline ones", ["porch", "garage"]),
         ("hide the healthy ones", ["porch", "garage", "shed"]),
     ],
@@ -286,6 +290,7 @@ def test_an_edit_goes_to_the_board_that_is_named(board):
         "call it a day",
         "show me the money",
         "make a list",
+        "undo that",
     ],
 )
 def test_other_talk_leaves_a_board_alone(board, words):
@@ -293,6 +298,16 @@ def test_other_talk_leaves_a_board_alone(board, words):
     board.say("what time is it")
     board.tell(words)
     assert board.boards == before
+
+
+def test_rows_are_recalled_from_a_board_that_no_skill_knows(room):
+    room.believe("garden/pumps", [{"name": "pond", "up": False}, {"name": "well", "up": True}])
+    room.tell("put the pumps on a board")
+    room.restart()
+    room.skipped = 600
+    room.effectors.pop("cameras.check")
+    room.offer("cameras.list")
+    assert room.say("Which ones were offline again?") == "Pond was offline. That was 10 minutes ago."
 
 
 def test_half_a_sentence_changes_nothing(board):

@@ -54,7 +54,7 @@ def test_it_follows_the_cell_and_the_talk_without_reloading(page, client, believ
     assert style(page, ".row", "color") != RED
     client.say("make the offline ones red")
     eventually(lambda: style(page, ".row", "color") == RED)
-    eventually(lambda: "The offline ones are now red." in texts(page, "#conversation .nora"))
+    eventually(lambda: "I've made the offline ones red." in texts(page, "#conversation .nora"))
     assert "put the beds on a board" in texts(page, "#conversation .person")
     assert page.execute_script("return window.loadedOnce")
 
