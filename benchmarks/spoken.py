@@ -4,8 +4,6 @@ with Appliance(home, files=HOSTS) as nora:
     print(summary(reply_latencies(nora, during=lambda: nora.say("check the cameras"))))
 """
 
-import time
-
 import numpy as np
 
 from tests.support.speech import RATE, VOICED, Scene, play
@@ -39,10 +37,9 @@ def reply_latencies(nora, requests=GENERAL, during=lambda: None, lead_in=1.0):
 
 def answers_began(nora):
     """When Nora began each line that was not a filler, on the recording's clock."""
-    origin = time.time() - (time.monotonic() - nora.ready_at)
     trace = nora.dump()["streams"].get("trace", [])
     said = (entry for entry in trace if entry["value"]["event"] == "said")
-    return [entry["at"] - origin for entry in said if not entry["value"]["filler"]]
+    return [entry["at"] - nora.ready_on_the_wall for entry in said if not entry["value"]["filler"]]
 
 
 def latencies(scene, played, answers=None):

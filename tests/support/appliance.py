@@ -67,7 +67,7 @@ class Appliance:
             )
         select.select([self.process.stdout], [], [], READY_WITHIN_SECONDS)
         assert self.process.stdout.readline() == b"Nora is ready\n", self.log
-        self.ready_at = time.monotonic()
+        self.ready_at, self.ready_on_the_wall = time.monotonic(), time.time()
         return self
 
     def kill(self):

@@ -34,6 +34,7 @@ class Scene:
 
     def __init__(self, lead_in=0.6):
         self._parts, self.spans = [], []  # Each thing said: its first and last voiced moment.
+        self.background = np.zeros(1, np.float32)  # Repeated under all of it.
         self.wait(lead_in)
 
     @property
@@ -54,6 +55,7 @@ class Scene:
 
     def samples(self):
         whole = np.concatenate(self._parts)
+        whole += np.resize(self.background, len(whole))
         return whole + np.random.default_rng(0).normal(0, HISS, len(whole)).astype(np.float32)
 
     def save(self, path):
