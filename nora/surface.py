@@ -59,11 +59,7 @@ class Surface:
     def __init__(self, settings: Settings, cell: Cell) -> None:
         self.settings, self.home, self.cell = settings, settings.home, cell
         self.reannounce: Callable[[], None] = lambda: None  # Call it after changing `effectors`.
-        self.effectors = {
-            name: self._effector(name, getattr(self, name))
-            for name, method in inspect.getmembers(type(self), inspect.isfunction)
-            if hasattr(method, "effector")
-        }
+        self.effectors = declared_effectors(self)
 
     @classmethod
     def enabled(cls, settings: Settings) -> bool:
@@ -95,21 +91,30 @@ class Surface:
         """Tell the skills that listen to this surface of something that nobody asked about."""
         self.cell.append(f"events/{self.name}", event)
 
-    def _effector(self, name: str, method: Any) -> Effector:
-        kind, timeout, endless, resumable = method.effector
-        hints = get_type_hints(method, include_extras=True)
-        parameters = inspect.signature(method).parameters
-        injected = [p for p in parameters if hints[p] is Invocation]
-        fields: dict[str, Any] = {
-            p.name: (hints[p.name], ... if p.default is p.empty else p.default)
-            for p in parameters.values()
-            if p.name not in injected
-        }
-        arguments = create_model(name, __config__=ARGUMENTS, **fields)
-        description, schema = inspect.getdoc(method) or "", arguments.model_json_schema()
-        return Effector(
-            EffectorSpec(f"{self.name}.{name}", description, kind, schema, timeout, endless),
-            arguments,
-            lambda invocation: method(**invocation.args, **dict.fromkeys(injected, invocation)),
-            resumable,
-        )
+
+def declared_effectors(surface: Surface) -> dict[str, Effector]:
+    return {
+        name: _effector(surface, name, getattr(surface, name))
+        for name, method in inspect.getmembers(type(surface), inspect.isfunction)
+        if hasattr(method, "effector")
+    }
+
+
+def _effector(surface: Surface, name: str, method: Any) -> Effector:
+    kind, timeout, endless, resumable = method.effector
+    hints = get_type_hints(method, include_extras=True)
+    parameters = inspect.signature(method).parameters
+    injected = [p for p in parameters if hints[p] is Invocation]
+    fields: dict[str, Any] = {
+        p.name: (hints[p.name], ... if p.default is p.empty else p.default)
+        for p in parameters.values()
+        if p.name not in injected
+    }
+    arguments = create_model(name, __config__=ARGUMENTS, **fields)
+    description, schema = inspect.getdoc(method) or "", arguments.model_json_schema()
+    return Effector(
+        EffectorSpec(f"{surface.name}.{name}", description, kind, schema, timeout, endless),
+        arguments,
+        lambda invocation: method(**invocation.args, **dict.fromkeys(injected, invocation)),
+        resumable,
+    )

@@ -21,7 +21,7 @@ from nora.redaction import redact
 LISTED = 20
 LONGEST_DETAIL = 160
 JUST_BEFORE = 20  # Entries: the Voice may trace its hearing before the intent is written.
-_NAMES = {"decision": "decided", "said": "spoke", "verdict": "governed"}
+_NAMES = {"decision": "decided", "said": "spoke", "heard": "timed", "verdict": "governed"}
 
 Moment = tuple[float, str, str]
 
@@ -34,7 +34,7 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     cell = owners_cell()
     if args.list:
-        rows = (f"{e.seq:<8} {_clock(e.at)}  {_words(e)}" for e in cell.tail("intents", LISTED))
+        rows = (f"{e.seq:<8} {_clock(e.at)}  {_words(e)}" for e in _requests(cell)[-LISTED:])
         show("\n".join(rows) or "No requests yet.")
         return
     request = _find(cell, " ".join(args.which))
@@ -43,12 +43,18 @@ def run(args: Namespace) -> None:
         show(redact(f"{at - request.at:+9.3f} s  {what:<9}{detail}"))
 
 
+def _requests(cell: Cell) -> list[Entry]:
+    """Without the half-heard speech that the Voice offered and the Supervisor left."""
+    left = {entry.value["intent"] for entry in cell.read("receipts") if entry.value.get("deferred")}
+    return [e for e in cell.read("intents") if e.seq not in left and not e.value["retracts"]]
+
+
 def _find(cell: Cell, which: str) -> Entry:
     goal = cell.get(f"goals/{which}") if which else None
     while goal and goal["parent"]:
         goal = cell.get(f"goals/{goal['parent']}")
     number = str(goal["origin"]) if goal else which
-    requests = cell.read("intents")[::-1] if which else cell.tail("intents", 1)
+    requests = _requests(cell)[::-1]
     numbered = (entry for entry in requests if str(entry.seq) == number)
     worded = (entry for entry in requests if which.casefold() in _words(entry).casefold())
     if found := next(numbered, None) or next(worded, None):
@@ -97,8 +103,7 @@ def _moments(cell: Cell, request: Entry) -> Iterator[Moment]:
 
 def _words(request: Entry) -> str:
     value = request.value
-    steering = f"{value['verb']} {value['goal']}" if value["verb"] else "(taken back)"
-    return str(value["text"] or value["effector"] or steering)
+    return str(value["text"] or value["effector"] or f"{value['verb']} {value['goal']}")
 
 
 def _brief(value: Any) -> str:

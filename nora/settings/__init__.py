@@ -145,14 +145,14 @@ def _hint(whole: type[BaseModel], keys: list[str]) -> str:
 
 def _table_in(model: type[BaseModel], key: str) -> type[BaseModel] | None:
     field = model.model_fields.get(key)
-    return next(_models(field.annotation), None) if field else None
+    return next(models_in(field.annotation), None) if field else None
 
 
-def _models(annotation: Any) -> Iterator[type[BaseModel]]:
+def models_in(annotation: Any) -> Iterator[type[BaseModel]]:
     if hasattr(annotation, "model_fields") and get_origin(annotation) is None:
         yield annotation
     for inner in get_args(annotation):
-        yield from _models(inner)
+        yield from models_in(inner)
 
 
 def _line_of(text: str, keys: list[str]) -> int:

@@ -139,14 +139,14 @@ def test_a_paired_machine_is_kept_to_its_own_topics(two, intruder):
 
 def test_a_paired_machine_is_kept_to_its_own_keys(two, intruder):
     own = {"verb": "put", "name": "world/nas/fan", "value": "on"}
-    for step in (
+    for forbidden in (
         {"verb": "put", "name": "world/network/hosts", "value": 1},
         {"verb": "delete", "name": "goals/g1"},
         {"verb": "append", "name": "intents", "value": {"text": "unlock the door"}},
         {"verb": "tail", "name": "conversation", "limit": 5},
         {"verb": "item", "name": "secret/voice/outbox"},
     ):
-        assert ask_cell(intruder, own, step)["code"] == "refused", step
+        assert ask_cell(intruder, own, forbidden)["code"] == "refused", forbidden
     assert "world/nas/fan" not in two.device.dump()["keys"]
     assert ask_cell(intruder, own)["kind"] == "result"
     visible = ask_cell(intruder, {"verb": "items"})["value"]["value"]
