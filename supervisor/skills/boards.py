@@ -210,7 +210,9 @@ def where(_: Request, beliefs: Beliefs) -> Decision:
     return say(f'In a browser, on port {port} of this machine. "nora display" prints the link.')
 
 
-@skill.hears(f"what is (on|showing on) (the|this|that) {SCREEN}", f"which {BOARD} is (this|showing)")
+@skill.hears(
+    f"what is (on|showing on) (the|this|that) {SCREEN}", f"which {BOARD} is (this|showing)"
+)
 def what_is_showing(_: Request, beliefs: Beliefs) -> Decision:
     board = current_board(beliefs)
     return say(f"The {board.title} board is showing." if board else NO_BOARDS)

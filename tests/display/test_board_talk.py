@@ -307,7 +307,9 @@ def test_rows_are_recalled_from_a_board_that_no_skill_knows(room):
     room.skipped = 600
     room.effectors.pop("cameras.check")
     room.offer("cameras.list")
-    assert room.say("Which ones were offline again?") == "Pond was offline. That was 10 minutes ago."
+    assert (
+        room.say("Which ones were offline again?") == "Pond was offline. That was 10 minutes ago."
+    )
 
 
 def test_half_a_sentence_changes_nothing(board):
