@@ -30,6 +30,7 @@ COLOURS = {
 }
 OPENINGS = frozenset({"door", "window", "opening", "garage", "gate"})
 LOW_BATTERY_PERCENT = 20
+RUNNING_WATTS = 10  # An appliance that draws this much is at work.
 _AT_REST = frozenset({"off", "idle", "finished", "done", "complete", "completed", "end", "stopped"})
 
 

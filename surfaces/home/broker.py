@@ -136,7 +136,7 @@ class Broker:
 
     def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
         with suppress(UnicodeDecodeError):
-            self._backlog.append(Message(message.topic, message.payload, message.retain))
+            self._backlog.append(Message(message.topic, bytes(message.payload), message.retain))
         if not self._draining:
             self._draining = True
             self._hand_over(self._drain)

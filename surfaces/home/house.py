@@ -1,4 +1,4 @@
-"""The running home: each message goes to the states and the adapters, and what is found to the cell."""
+"""The running home: messages go to the states and the adapters, and what is found to the cell."""
 
 import asyncio
 import time

@@ -79,8 +79,8 @@ class Registry:
         self._place()
         self._guard()
         for alias, thing_id in aliases.items():
-            if thing := self.things.get(thing_id):  # type: ignore[assignment]
-                thing.aliases = [*thing.aliases, alias]
+            if owner := self.things.get(thing_id):
+                owner.aliases = [*owner.aliases, alias]
         self._named = self._index()
 
     def find(self, names: Iterable[str], to_change: bool = False) -> list[Thing]:

@@ -78,7 +78,7 @@ class HomeSurface(Surface):
     async def set_guarded(
         self, devices: Names, state: State | None = None, position: Percent | None = None
     ) -> list[Outcome]:
-        """Work a lock, garage door, gate or alarm. The owner must have allowed it in `home.allow`."""
+        """Work a lock, garage door, gate or alarm. It must be listed in `home.allow`."""
         things = await self._find(devices, to_change=True)
         if held := [thing.full_name for thing in things if thing.guarded and not thing.allowed]:
             raise CallFailed(f"{held[0]} is read-only until it is listed in home.allow", "refused")
@@ -131,7 +131,7 @@ class HomeSurface(Surface):
 
     @reads()
     async def sightings(self, places: Places, label: str = "person") -> dict[str, Any]:
-        """What Frigate has seen at its cameras or zones, oldest first, and since when Nora knows."""
+        """What Frigate has seen at its cameras or zones since Nora began listening."""
         await self._find([])
         frigate = self._house.frigate
         running = frigate.status not in ("offline", "stopped")
@@ -157,7 +157,8 @@ class HomeSurface(Surface):
         self, name: Annotated[str, Field(min_length=1, max_length=60)], device: str | None = None
     ) -> str | None:
         """Give a device another name. With no device, forget that name."""
-        aliases, alias = self.belief("aliases", {}), spoken(name).casefold()
+        aliases: dict[str, str] = self.belief("aliases", {})
+        alias = spoken(name).casefold()
         if device is None:
             aliases.pop(alias, None)
         elif not alias or len(aliases) >= MAX_ALIASES:
@@ -167,7 +168,7 @@ class HomeSurface(Surface):
             aliases[alias] = device if known else (await self._find([device], True))[0].id
         self.believe("aliases", aliases)
         self._house.rebuild()
-        return aliases.get(alias)  # type: ignore[no-any-return]
+        return aliases.get(alias)
 
     async def _find(self, names: list[str], to_change: bool = False) -> list[Thing]:
         house = self._house

@@ -9,6 +9,7 @@ import operator
 import re
 import time
 from collections.abc import Callable
+from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
@@ -86,6 +87,11 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "int": _or_default(lambda v, base=10: int(float(v)) if base == 10 else int(v[:20], base)),
     "bool": lambda value, *_: str(value).lower() in ("1", "true", "on", "yes", "enable"),
     "is_number": lambda value: bool(re.fullmatch(r"-?\d+(\.\d+)?", str(value))),
+    "now": lambda: time.time(),
+    "as_timestamp": lambda at: (
+        at if isinstance(at, float) else datetime.fromisoformat(at).timestamp()
+    ),
+    "timestamp_local": lambda at: f"{datetime.fromtimestamp(min(number(at), 1e10)):%Y-%m-%d %H:%M}",
     "iif": lambda test, yes=True, no=False: yes if test else no,
 }
 _FILTERS: dict[str, Callable[..., Any]] = _FUNCTIONS | {
@@ -194,7 +200,7 @@ def template(source: str) -> Template:
             return str(_bounded(compiled.render(variables))).strip()
         except TemplateFailed:
             raise
-        except (UndefinedError, *MALFORMED):
+        except (UndefinedError, OSError, *MALFORMED):
             return ""  # Devices share topics, so many messages lack what a template looks for.
         except TemplateError as error:
             raise TemplateFailed(f"its template failed: {error}") from None

@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Collection
 from typing import Any
 
-from nora.devices import Condition, Thing, Values
+from nora.devices import RUNNING_WATTS, Condition, Thing, Values
 from surfaces.home.states import States
 
-RUNNING_WATTS, IDLE_WATTS, OFF_WATTS = 10, 5, 1
+IDLE_WATTS, OFF_WATTS = 5, 1
 OFF_SECONDS = 5  # A machine that draws nothing is not between two turns of its drum.
 
 

@@ -30,7 +30,11 @@ FITTINGS = [
     ("Charger", "switch", ""), ("Dial", "climate", ""), ("Venetian", "cover", "blind"),
     ("Voile", "cover", "curtain"), ("Velux", "cover", "window"),
 ]  # fmt: skip
-IMPLIED = {"HassLightSet": "light", "HassFanSetSpeed": "fan", "HassClimateSetTemperature": "climate"}
+IMPLIED = {
+    "HassLightSet": "light",
+    "HassFanSetSpeed": "fan",
+    "HassClimateSetTemperature": "climate",
+}
 IMPLIED["HassClimateGetTemperature"] = "climate"
 
 
@@ -40,7 +44,9 @@ def _thing(name, domain, sort, room, floor):
         sort = "motion" if "Sensor" in name else "opening"
     sort = "temperature" if domain == "sensor" else sort
     place = {"room": room, "floor": floor, "binary": domain == "binary_sensor"}
-    return Thing(id=f"{room}/{name}", name=name, kind=kind, sort=sort, states=states, can=can, **place)
+    return Thing(
+        id=f"{room}/{name}", name=name, kind=kind, sort=sort, states=states, can=can, **place
+    )
 
 
 def _home(file, slots, furnished):
@@ -63,18 +69,29 @@ def _targets(intent, combination, slots, things):
     if "name" in slots:
         return [thing for thing in things if thing.name == slots["name"]]
     domain = slots.get("domain") or IMPLIED.get(intent, "cover")
-    meant = [t for t in things if t.kind == DOMAINS[domain][0] and t.sort == slots.get("device_class", t.sort)]
+    meant = [
+        t
+        for t in things
+        if t.kind == DOMAINS[domain][0] and t.sort == slots.get("device_class", t.sort)
+    ]
     for slot, field in (("area", "room"), ("floor", "floor")):
         if slot in slots:
             return [thing for thing in meant if getattr(thing, field) == slots[slot]]
-    everywhere = combination == "domain_all" or intent == "HassGetState" or meant[0].sort == "garage"
+    everywhere = (
+        combination == "domain_all" or intent == "HassGetState" or meant[0].sort == "garage"
+    )
     return [thing for thing in meant if everywhere or thing.room == OWN_ROOM]
 
 
 def _change(intent, slots, thing):
     if intent in ("HassTurnOn", "HassTurnOff"):
         return {"state": thing.states[intent == "HassTurnOff"]}
-    names = {"color": "colour", "percentage": "speed", "brightness": "brightness", "position": "position"}
+    names = {
+        "color": "colour",
+        "percentage": "speed",
+        "brightness": "brightness",
+        "position": "position",
+    }
     names["temperature"] = "kelvin" if intent == "HassLightSet" else "target"
     return {names[slot]: value for slot, value in slots.items() if slot in names}
 

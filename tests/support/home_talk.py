@@ -47,7 +47,9 @@ class Talk(Desk):
     def switched(self, text):
         """The change asked of each thing, by its full name in lower case."""
         return {
-            self.things[key].full_name.lower(): {k: v for k, v in call.args.items() if k != "devices"}
+            self.things[key].full_name.lower(): {
+                k: v for k, v in call.args.items() if k != "devices"
+            }
             for call in self.hear(text)
             if call.effector.startswith("home.set")
             for key in call.args["devices"]

@@ -9,7 +9,7 @@ from nora.goals import Goal, load_goal
 from nora.language.durations import say_duration
 from nora.language.phrasing import listing, lower_first, sentence
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, revise, say, wait_until
+from supervisor.decision import Decision, End, begin, call, fail, revise, say, wait_until
 from supervisor.skill import Request, could_not
 from supervisor.skills.home import replies
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of
@@ -38,6 +38,13 @@ def _errand(step: Step, catalogue: Catalogue) -> str:
 
 @skill.hears(changes=True)
 def obey(request: Request, beliefs: Beliefs) -> Decision:
+    decision = _obeying(request, beliefs)
+    if other := request.get("other"):
+        decision += beliefs.understand(other).model_copy(update={"last_resort": False})
+    return decision
+
+
+def _obeying(request: Request, beliefs: Beliefs) -> Decision:
     catalogue, notes = catalogue_of(beliefs), []
     if not catalogue.things.keys() >= request["changes"].keys():
         return say("That device has gone.")
@@ -89,9 +96,8 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
             + next_stage
             + wait_until(due)
         )
-    ended = finish(told, findings=reports)
-    ended.goals[0].succeeded = not errors and all(r["verdict"] in REACHED for r in reports)  # type: ignore[union-attr]
-    return ended
+    reached = not errors and all(report["verdict"] in REACHED for report in reports)
+    return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
 
 
 def _send(steps: list[Step], others_done: bool, catalogue: Catalogue) -> Decision:

@@ -23,11 +23,18 @@ _RESERVED = (
 _FORMS = [
     re.compile(form)
     for form in (
-        r"(?:from now on )?(?:call|name|rename|refer to|alias) (?P<old>.+?) (?:as|to|the|my) (?P<new>.+?)(?: from now on)?",
-        r"(?:from now on )?(?:call|name) (?P<old>.*?(?:_|\bit|\bthat)) (?P<new>[^_]+?)(?: from now on)?",
+        r"(?:from now on )?(?:call|name|rename|refer to|alias) (?P<old>.+?)"
+        r" (?:as|to|the|my) (?P<new>.+?)(?: from now on)?",
+        (
+            r"(?:from now on )?(?:call|name) (?P<old>.*?(?:_|\bit|\bthat))"
+            r" (?P<new>[^_]+?)(?: from now on)?"
+        ),
         r"(?:remember (?:that )?)?(?P<old>.+?) is (?:also|now) (?:called|known as) (?P<new>.+)",
         r"(?:when|if) i say (?P<new>.+?) i mean (?P<old>.+)",
-        r"(?:add |use )?(?P<new>.+?) (?:is|as) (?:another name|an alias|a nickname) for (?P<old>.+)",
+        (
+            r"(?:add |use )?(?P<new>.+?) (?:is|as) (?:another"
+            r" name|an alias|a nickname) for (?P<old>.+)"
+        ),
     )
 ]
 _FORGET = re.compile(

@@ -4,7 +4,7 @@ from typing import Any
 
 from nora.devices import Condition, Thing
 from nora.goals import Goal
-from nora.language.phrasing import ago, listing, sentence, the
+from nora.language.phrasing import ago, listing, lower_first, sentence, the
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, fail, finish
 from supervisor.skill import Request
@@ -102,10 +102,10 @@ def _yes_or_no(
         )
     brief = {k: v for k, v in values.items() if k not in ("brightness", "speed")}
     line = describe(thing, brief, catalogue)
+    if holds is None:
+        return line
     return (
-        line
-        if holds is None
-        else f"{'Yes' if holds else 'No'}, {line[0].lower() if thing.kind != 'person' else line[0]}{line[1:]}"
+        f"{'Yes' if holds else 'No'}, {line if thing.kind == 'person' else lower_first(line) + '.'}"
     )
 
 
@@ -134,20 +134,17 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
         return f"I can't tell: I have no report from {replies.names(unknown, catalogue)}."
     if form == "all" and no:
         line = f"No, {named(no)} {replies.be(no)} not {state}"
-    elif form == "all":
-        line = f"{named(yes)} {replies.be(yes)} {state}" if unknown else f"Yes, they're all {state}"
+    elif form == "all" and not unknown:
+        line = f"Yes, they're all {state}"
     elif yes:
         lead = {"any": "Yes, ", "count": f"{len(yes)}: "}.get(form, "")
         line = f"{lead}{named(yes)} {replies.be(yes)} {state}"
     else:
-        nothing = (
-            "nobody" if reports[0][0].kind == "person" else "nothing" if form == "which" else "none"
-        )
-        line = (
-            f"{nothing} that I've heard from is {state}"
-            if unknown
-            else f"{'No, ' * (form == 'any')}{nothing} is {state}"
-        )
+        noun = "device" if whole_devices else replies.noun_for(no, catalogue)
+        heard = " that I've heard from" * bool(unknown)
+        line = f"no {noun}{heard} is {state}"
+        if len(reports) == 1:
+            line = f"{'No, ' * (form == 'any')}{named(no)} {replies.be(no)} not {state}"
     lines = [sentence(line)]
     if unknown:
         lines.append(f"I can't tell about {replies.names(unknown, catalogue, DESCRIBED)}.")

@@ -125,7 +125,8 @@ class Catalogue:
     def label(self, thing: Thing) -> str:
         """What to call it: with its room only if the name alone would not do."""
         key = squashed(thing.name)
-        shared = len(self.named.get(key, ())) > 1 or singular(key) in NOUNS
+        generic = all(singular(word) in NOUNS for word in tokens(thing.name))
+        shared = generic or len(self.named.get(key, ())) > 1
         name = thing.full_name if shared else thing.name
         return " ".join(
             w.lower() if w.istitle() and len(w) > 1 and "'" not in w else w for w in name.split()
@@ -166,7 +167,8 @@ class Catalogue:
         for place in filter(None, (thing.room, thing.floor)):
             self.places[squashed(place)].add(thing.id)
             self._spellings.setdefault(squashed(place), tokens(place))
-        for name in (thing.name, thing.room, thing.device, *thing.aliases):
+        sort = "garage" * (thing.sort == "garage")
+        for name in (thing.name, thing.room, thing.device, sort, *thing.aliases):
             for word in tokens(name):
                 self.having[singular(word)].add(thing.id)
         if thing.kind != "group":

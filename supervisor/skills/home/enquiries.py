@@ -4,18 +4,20 @@ import re
 from dataclasses import dataclass
 
 from nora.devices import OPENINGS, Condition, Thing
-from supervisor.skills.home.targets import Fits, NotUnderstood, Resolver
+from supervisor.skills.home.targets import Fits, NotUnderstood, Resolver, Unfit
+from supervisor.skills.home.vocabulary import NOUNS
 from supervisor.skills.home.wishes import NUMBER, UNITS, signed
 
 _STATES = {
-    r"(?:running |getting )?low (?:on|in) (?:the )?batter(?:y|ies)|(?:a )?(?:low|flat|dead) batter(?:y|ies)"
+    r"(?:running |getting )?low (?:on|in) (?:the )?batter(?:y|ies)"
+    r"|(?:a )?(?:low|flat|dead) batter(?:y|ies)"
     r"|(?:new |a new )batter(?:y|ies)|(?:running |getting )?low|flat": "low",
     r"offline|unavailable|unreachable|not (?:responding|answering)": "offline",
     r"(?:back )?online": "online",
     r"finish(?:ed|es)?|done|ready|ends|stop(?:s|ped)(?: running)?|complete[sd]?": "finished",
     r"running|going|starts?|started": "running",
-    r"(?:turn(?:ed|s)? |switche[ds] |back )?on|lit|heating": "on",
-    r"(?:turn(?:ed|s)? |switche[ds] )?off": "off",
+    r"(?:turn(?:ed|s)? |switched |back )?on|lit|heating": "on",
+    r"(?:turn(?:ed|s)? |switched )?off": "off",
     r"open(?:ed|s)?|ajar": "open",
     r"close[ds]?|shuts?": "closed",
     r"unlock(?:ed|s)": "unlocked",
@@ -24,7 +26,10 @@ _STATES = {
     r"disarmed": "disarmed",
     r"(?:at )?home|in the (?:home|house)": "home",
     r"away": "away",
-    r"occupied|triggered|wet|leaking|leaks|detect(?:ed|s|ing)(?: anything| something| motion| water| smoke)?": "sensed",
+    (
+        r"occupied|triggered|wet|leaking|leaks|detect(?:ed|s|ing)(?:"
+        r" anything| something| motion| water| smoke)?"
+    ): "sensed",
     r"clear|dry|empty": "quiet",
 }
 _STATE = re.compile(
@@ -34,14 +39,17 @@ _STATE = re.compile(
 )
 _LIMIT = re.compile(
     r"\b(?:(above|over|past|exceeds?|reach(?:es)?|hits?|(?:higher|more|warmer|hotter) than)"
-    rf"|below|under|(?:lower|less|colder|cooler) than) ({NUMBER})( degrees?)?(?: ({'|'.join(UNITS)}|watts?|ppm|lux))?\b"
+    rf"|below|under|(?:lower|less|colder|cooler) than) ({NUMBER})("
+    rf" degrees?)?(?: ({'|'.join(UNITS)}|watts?|ppm|lux))?\b"
 )
 _LINKING = re.compile(
-    r"\b(?:is|are|has|have|been|there|still|left|currently|yet|that (?=is|are)|goes|go|gets?|comes?|becomes"
+    r"\b(?:is|are|has|have|been|there|still|left|currently|yet"
+    r"|that (?=is|are)|goes|go|gets?|comes?|becomes"
     r"|rises|climbs|drops|falls|arrives|needs?|ever)\b"
 )
 _ASKING = re.compile(
-    r"(?:(?:tell me|let me know|do you know|check(?: to see)?|see|find out|i wonder) (?:if|whether)\b"
+    r"(?:(?:tell me|let me know|do you know|check(?: to see)?"
+    r"|see|find out|i wonder) (?:if|whether)\b"
     r"|(?:did|have) (?:i|we|anyone|someone) (?:leave|left)\b|(?:is|are|has|have|does|do)\b"
     r"|(?:(?:tell|show) me |list |do you know )?(?P<form>which|what|how many|who)\b) ?"
 )
@@ -49,11 +57,15 @@ _DID = re.compile(r"(?:did|have) (?:i|we) (lock|close|shut|turn off|switch off)(
 _HOW = {"hot": "temperature", "warm": "temperature", "cold": "temperature", "cool": "temperature"}
 _HOW |= {"humid": "humidity", "damp": "humidity", "bright": "brightness", "fast": "speed"}
 _VALUE = re.compile(
-    rf"(?:how (?P<how>{'|'.join(_HOW)}|far open|open) (?:is|are)|how much (?P<much>power|energy|battery|electricity)"
-    r"(?: is left in| is| are| does| has)?|(?:what|which) (?P<what>temperature|colour|brightness|speed) (?:is|are)"
-    r"|(?:what|how) (?:is|are|does)|hows|tell me|give me|read|check|where (?:is|can i find)|(?=status|state|temperature|humidity))"
+    rf"(?:how (?P<how>{'|'.join(_HOW)}|far open|open) (?:is|are)|how"
+    r" much (?P<much>power|energy|battery|electricity)"
+    r"(?: is left in| is| are| does| has)?|(?:what|which)"
+    r" (?P<what>temperature|colour|brightness|speed) (?:is|are)"
+    r"|(?:what|how) (?:is|are|does)|hows|tell me|give me|read|check|where"
+    r" (?:is|can i find)|(?=status|state|temperature|humidity))"
     r" ?(?:the )?(?:current )?(?:(?:value|status|state|reading) (?:of|on|for) )?(?P<rest>.+?)"
-    r"(?: (?P<tail>set (?:to|at)|like|at|doing|reading|say|using|drawing|use|used|have(?: left)?|status|state|level))?"
+    r"(?: (?P<tail>set (?:to|at)|like|at|doing|reading|say|using"
+    r"|drawing|use|used|have(?: left)?|status|state|level))?"
 )
 _BY_STATE: dict[str, Fits] = {
     "on": lambda t: (
@@ -93,7 +105,8 @@ def read_condition(
     )
     text = re.sub(r"\b(anyone|someone|everyone)\b", "all people", text)
     text = re.sub(
-        r"^(?:there (?:is |are )?|any )(?:an? |any )?(?:water )?(leak|motion|movement|smoke)s?\b((?: in .*)?)$",
+        r"^(?:there (?:is |are )?|any )(?:an? |any )?(?:water )?(leak"
+        r"|motion|movement|smoke)s?\b((?: in .*)?)(?<!detected)$",
         r"any \1\2 detected",
         text,
     )
@@ -149,16 +162,10 @@ def _limit(found: re.Match[str], target: str, resolver: Resolver) -> tuple[Condi
             and (unit != "%" or t.unit == "%")
         )
 
-    try:  # With no unit, a limit is most often a temperature.
-        first = sort or ("" if unit else "temperature")
-        if (
-            not sort
-            and not unit
-            and (tag := resolver.phrase(target).words[-1:])
-            and tag[0] in ("humidity", "power", "battery", "co2")
-        ):
-            first = ""
-        things = resolver.things(target, measures(first), first, harmless=True)
+    said_sort = any(word in NOUNS for word in resolver.phrase(target).words[-1:])
+    likeliest = sort or ("" if unit or said_sort else "temperature")
+    try:
+        things = resolver.things(target, measures(likeliest), likeliest, harmless=True)
     except NotUnderstood:
         things = resolver.things(target, measures(sort), sort, harmless=True)
     if unit.startswith("°") and things[0].unit.startswith("°") and unit != things[0].unit:
@@ -212,7 +219,12 @@ def _about_states(rest: str, opening: str, resolver: Resolver) -> Enquiry:
     elif form == "is" and re.search(r"\b(all|every\w*|both)\b", rest):
         form = "all"
     rest = f"people {rest}" if opening == "who" else rest
-    condition, things = read_condition(rest, resolver, widely=form != "is")
+    try:
+        condition, things = read_condition(rest, resolver, widely=form != "is")
+    except Unfit as unfit:  # "Is the front door open?" of a door that has only a lock.
+        if form != "is" or {thing.kind for thing in unfit.things} - {"lock", "cover"}:
+            raise
+        return Enquiry("value", unfit.things)
     return Enquiry("all" if form == "is" and len(things) > 1 else form, things, condition)
 
 
@@ -235,12 +247,9 @@ def _about_value(text: str, resolver: Resolver) -> Enquiry:
     if sensed:
         target = re.sub(r"^it\b", "", target)
     phrase, tagged = resolver.phrase(target), resolver.catalogue.tagged
-    if not aspect and (
-        (not phrase.words and "".join(phrase.said) not in resolver.catalogue.named)
-        or not found["rest"]
-    ):
-        if not (phrase.pronoun and found["tail"] in ("at", "reading")):
-            raise NotUnderstood
+    named_something = phrase.words or "".join(phrase.said) in resolver.catalogue.named
+    if not (aspect or named_something or (phrase.pronoun and found["tail"] in ("at", "reading"))):
+        raise NotUnderstood
     if phrase.tag in ("device", "person") or " a " in f" {target}":
         raise NotUnderstood  # "What is a thermostat?"
     if "temperature" in phrase.said and not aspect:

@@ -4,8 +4,10 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from typing import Any
 
+from nora.devices import Thing
 from nora.language.durations import numerals, take_duration
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.phrasing import sentence
@@ -30,13 +32,37 @@ MAX_DELAY_SECONDS = 7 * 86_400
 MOST_QUESTIONS = 2  # About one sentence.
 
 _QUESTION = re.compile(
-    r"(is|are|was|were|has|have|did|does|do|what|which|who|where|how|hows|tell|let me|check|see|find"
+    r"(is|are|was|were|has|have|did|does|do|what|which|who"
+    r"|where|how|hows|tell|let me|check|see|find"
     r"|any\w*|status|state|read|give|list|show|i wonder)\b"
 )
 _UNDO = re.compile(
-    r"(no )?(undo( that| it)?|(put|change|set|turn|switch) (it|that|them) back( (to )?(how|as|the way) \w+ \w+)?)"
+    r"(no )?(undo( that| it)?|(put|change|set|turn|switch)"
+    r" (it|that|them) back( (to )?(how|as|the way) \w+ \w+)?)"
 )
 _MORE = re.compile(r"(?:(?:do the )?same (?:for|with|in)|also) (.+)|(.+ (?:too|as well))")
+_MEANT = re.compile(r"(?:no )?(?:and )?(?:sorry )?i meant? (.+)")
+_POLITE = re.compile(r"\b(please|(can|could|would|will) you)\b")
+_GERUNDS = {
+    "putting": "put",
+    "setting": "set",
+    "dimming": "dim",
+    "closing": "close",
+    "making": "make",
+}
+_WHY = (
+    r"(?:it is (?:getting )?(?:too |a bit |so |really |very )?"
+    r"(?:dark|bright|cold|hot|warm|stuffy|late|freezing|chilly)(?: in here| outside)?"
+    r"|(?:i am|we are) (?:going to bed|off to bed|leaving|home|going out|cold|hot|back)"
+    r"|good ?night|i can not see)"
+)
+_REASON = re.compile(
+    rf"^{_WHY} (?:and )?(?:so )?(?:(?:can|could) you )?| (?:and |because )?{_WHY}$"
+)
+_OTHER_BUSINESS = re.compile(
+    r"(?:(?:set|start|cancel)(?: (?!and\b)\S+){0,4} timer|set an alarm|play|pause|remind me|add"
+    r"|stop the (?:music|radio)|what|how|is|are|tell me|let me know|check)\b"
+)
 _SPARING = re.compile(r"(?:no )?(?:except(?: for)?|not|apart from) (.+)")
 
 
@@ -90,61 +116,83 @@ def _understood(utterance: Utterance, questions_left: int) -> Match | None:
 
 
 def _attempts(utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
-    said = numerals(utterance.raw)
-    if sighting := sightings.read_sighting(said, utterance.beliefs):
-        yield lambda: sighting
-    asked = utterance.raw.rstrip().endswith("?") and not has_verb(said)
+    raw, said = utterance.raw, numerals(utterance.raw)
+    yield partial(sightings.read_sighting, said, utterance.beliefs)
+    asked = raw.rstrip().endswith("?") and not has_verb(said) and not _POLITE.search(words(raw))
     for text in utterance.forms(said, sensors=True):
         if event := requested_event(text):
-            yield lambda: _watch(*event, utterance)  # noqa: B023 (called before the next turn)
+            yield partial(_watch, *event, utterance)
         elif asked or _QUESTION.match(text) or text.startswith(("temperature", "humidity")):
-            yield lambda: _enquiry(text, utterance, asked)  # noqa: B023
-        yield lambda: read_alias(text, utterance.resolver)  # noqa: B023
-        yield lambda: _afterthought(text, utterance)  # noqa: B023
+            yield partial(_enquiry, text, utterance, asked)
+        yield partial(read_alias, text, utterance.resolver)
+        yield partial(_afterthought, text, utterance)
     if is_negated(said):
-        yield lambda: _negated(said, utterance)
-    elif not _QUESTION.match(said) or said.startswith("do the same"):
-        if asked and not re.match(r"(can|could|would|will) |.*\bplease\b", words(utterance.raw)):
-            return
-        pieces = re.split(r"[,;]|\.(?= )", utterance.raw)
-        listed = " and ".join(
-            p for p in map(numerals, pieces) if p not in ("", "nora", "thanks", "ok")
-        )
-        for form in dict.fromkeys([said, listed] if len(pieces) > 1 else [said]):
-            yield from _orders(
-                re.sub(
-                    r"^(no|wait)( and)? (?=\w+ )",
-                    lambda m: "" if has_verb(form[m.end() :]) else m[0],
-                    form,
-                ),
-                utterance,
-            )  # noqa: B023
+        yield partial(_negated, said, utterance)
+    elif not asked:
+        for wording in _wordings(raw):
+            yield from _orders(wording, utterance)
+
+
+def _wordings(raw: str) -> Iterator[str]:
+    """A comma may be a recogniser's whim, or stand for "and"."""
+    pieces = [numerals(raw)]
+    if len(parts := re.split(r"[,;]|\.(?= )", raw)) > 1:
+        kept = (part for part in map(numerals, parts) if part not in ("", "nora", "thanks", "ok"))
+        pieces.append(" and ".join(kept))
+    for said in dict.fromkeys(pieces):
+        said = _REASON.sub("", said)
+        if " mind " in words(raw):
+            said = re.sub(r"^\w+ing\b", lambda verb: _GERUNDS.get(verb[0], verb[0][:-3]), said)
+        retraction = re.match(r"(no|wait)( and)? (.+)", said)
+        yield retraction[3] if retraction and has_verb(retraction[3]) else said
 
 
 def _orders(said: str, utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
-    times = {}
+    said, other = _apart_from_other_business(said)
+    if _QUESTION.match(said) and not said.startswith("do the same"):
+        return
+    extras: dict[str, Any] = {}
     for name, lead in (("delay", "in|after"), ("lasting", "for(?: the next)?")):
         if found := take_duration(said, after=lead):
-            times[name], said = found
+            extras[name], said = found
     for text in utterance.forms(said, sensors=False):
-        yield lambda: _order(text, times, utterance)  # noqa: B023
+        yield partial(_order, text, extras, utterance, other)
 
 
-def _order(text: str, times: dict[str, float], utterance: Utterance) -> Match:
-    before = None
-    more = _MORE.fullmatch(text)
-    if "wish" in utterance.last and (more or words(utterance.raw).startswith("and ")):
-        before, text = Wish(**utterance.last["wish"]), (more[1] or more[2]) if more else text
+def _apart_from_other_business(said: str) -> tuple[str, str]:
+    """ "Turn off the lamp and set a timer": the rest of the sentence is another skill's."""
+    for joint in re.finditer(r" and (?:then |also )?", said):
+        before, after = said[: joint.start()], said[joint.end() :]
+        if _OTHER_BUSINESS.match(after):
+            return before, after
+        # "Remind me to go out and turn off the lamp" is all one reminder.
+        if (
+            _OTHER_BUSINESS.match(before)
+            and has_verb(after)
+            and not re.search(r"^add|\b(to|if|when|how|what)\b", before)
+        ):
+            return after, before
+    return said, ""
+
+
+def _order(text: str, times: dict[str, float], utterance: Utterance, other: str = "") -> Match:
+    before, restored = None, {}
+    more, meant = _MORE.fullmatch(text), _MEANT.fullmatch(text)
+    if utterance.last.get("wish") and (more or meant or words(utterance.raw).startswith("and ")):
+        before = Wish(**utterance.last["wish"])
+        text = meant[1] if meant else (more[1] or more[2]) if more else text
+        restored = acting.reversal(acting.last_reports(utterance.beliefs)) if meant else {}
     clauses = clauses_of(text, utterance.resolver, before)
     order = order_of(clauses, utterance.resolver)
     if times and len({id(clause.wish) for clause in clauses}) > 1:
         raise Unknown("Please give me timed orders one at a time.")
     if not all(0 < seconds <= MAX_DELAY_SECONDS for seconds in times.values()):
         raise Unknown("I can wait from a second to a week.")
-    left = [thing.id for thing in order.left_alone]
-    return reading(
-        acting.obey, changes=order.changes, left_alone=left, wish=asdict(order.wish), **times
-    )
+    slots: dict[str, Any] = {"things": list(order.changes), "changes": restored | order.changes}
+    slots |= {"left_alone": [thing.id for thing in order.left_alone], "other": other}
+    # "And the fan too" after a timed order would otherwise be done at once.
+    slots |= {**times, "wish": None if times else asdict(order.wish)}
+    return reading(acting.obey, **slots)
 
 
 def _negated(said: str, utterance: Utterance) -> Match | None:
@@ -161,6 +209,7 @@ def _negated(said: str, utterance: Utterance) -> Match | None:
 
 
 def _watch(event: str, repeats: bool, utterance: Utterance) -> Match:
+    event = re.sub(r"\bswitches (?=on$|off$)", "turns ", event)
     widely = bool(re.search(r"\b(an?|any\w*) ", event))
     condition, things = read_condition(event, utterance.resolver, widely)
     if re.search(r"\b(all|every\w*|both)\b", event):
@@ -189,20 +238,19 @@ def _afterthought(text: str, utterance: Utterance) -> Match | None:
             raise Unknown("I don't know how that was before, so I can't put it back.")
         return reading(acting.obey, changes=changes)
     about = re.fullmatch(r"(?:what|how) about (.+)", text)
-    if "form" in last and (about or words(utterance.raw).startswith("and ")):
-        kinds = {(t.kind, t.sort) for t in resolver.recent}
-        tag = last["aspect"] or next(iter(kinds), ("", ""))[0]
-        things = resolver.things(
-            about[1] if about else text,
-            lambda t: (
-                (t.kind, t.sort) in kinds
-                or t.id in resolver.catalogue.tagged[tag]
-                or (not last["aspect"] and t.states == resolver.recent[0].states != [])
-            ),
-            tag,
-            True,
-        )
-        return reading(enquire, **last | {"things": [thing.id for thing in things]})
+    if "form" in last and resolver.recent and (about or words(utterance.raw).startswith("and ")):
+        first = resolver.recent[0]
+        tag = last["aspect"] or first.sort or first.kind
+
+        def alike(thing: Thing) -> bool:
+            same_states = bool(thing.states) and thing.states == first.states
+            return thing.id in resolver.catalogue.tagged[tag] or (
+                same_states and not last["aspect"]
+            )
+
+        things = resolver.things(about[1] if about else text, alike, tag, harmless=True)
+        form = "all" if last["form"] == "is" else last["form"]
+        return reading(enquire, **last | {"things": [thing.id for thing in things], "form": form})
     return None
 
 

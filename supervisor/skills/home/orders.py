@@ -5,14 +5,25 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nora.devices import Thing, Values
-from supervisor.skills.home.targets import Ambiguous, NotUnderstood, Resolver, Unfit
+from supervisor.skills.home.targets import (
+    Ambiguous,
+    NotUnderstood,
+    Phrase,
+    Resolver,
+    Unfit,
+    Unknown,
+)
 from supervisor.skills.home.vocabulary import singular
 from supervisor.skills.home.wishes import Wish, has_verb, read_wish
 
 MAX_CLAUSES = 8
 
+_TOO_VAGUE_FOR_EVERYTHING = ("stop", "start", "run", "kill", "cut", "enable", "disable", "toggle")
+_WHOLE_ORDERS = ("light", "light up", "illuminate", "lock up")
+_OF_SPEECH = ("slow", "slow down", "speed up")
 _JOINT = re.compile(
-    r"(?:^| )(?:and |but )?(except(?: for)?|apart from|other than|besides|excluding|not|(?:leave|leaving|keep)"
+    r"(?:^| )(?:and |but )?(except(?: for)?|apart from|other than"
+    r"|besides|excluding|not|(?:leave|leaving|keep)"
     r"|but(?! (?:turn|switch|set|open|close|put|make|dim)\b))(?: |$)"
     r"| (?:and then|and also|as well as|and(?! a half)|then|plus|but)(?: |$)"
 )
@@ -188,15 +199,21 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
         spared.setdefault(id(clause.wish), set()).update(*map(resolver.spared, clause.exceptions))
     for position, clause in enumerate(clauses):
         wish, things = _things(clause, resolver, continued=position > 0)
+        left_out = spared[id(clause.wish)]
+        if "else" in clause.target.split():
+            left_out = left_out | resolver.spared("it") | order.changes.keys()
+        sweeping = resolver.phrase(clause.target).tag == "device"
+        if sweeping and wish.verb in _TOO_VAGUE_FOR_EVERYTHING:
+            raise NotUnderstood
+        for thing in (thing for thing in things if thing.id not in left_out):
+            change = wish.change(thing) or {}
+            if sweeping and thing.guarded and wish.state in ("on", "off"):
+                order.left_alone += [thing] * (thing.kind != "scene")
+            elif not (
+                sweeping and (thing.kind in ("scene", "thermostat") or thing.sort == "valve")
+            ):
+                order.changes[thing.id] = _combined(order.changes.get(thing.id), change)
         resolver = replace(resolver, recent=things)
-        sweeping = resolver.phrase(clause.target).tag == "device" and wish.state in ("on", "off")
-        for thing in (thing for thing in things if thing.id not in spared[id(clause.wish)]):
-            if sweeping and thing.guarded:
-                order.left_alone.append(thing)
-            elif not sweeping or thing.kind in ("light", "switch", "fan"):
-                order.changes[thing.id] = _combined(
-                    order.changes.get(thing.id), wish.change(thing) or {}
-                )
     return order
 
 
@@ -212,60 +229,59 @@ def _combined(earlier: Values | None, change: Values) -> Values:
 
 def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, list[Thing]]:
     wish, target, phrase = clause.wish, clause.target, resolver.phrase(clause.target)
-    if wish.state == "on" and phrase.tag in ("heating", "cooling") and not wish.direction:
-        mode = replace(wish, state="heat" if phrase.tag == "heating" else "cool")
-        tagged = resolver.catalogue.sorted(resolver.catalogue.tagged[phrase.tag])
-        named = "".join(phrase.said) in resolver.catalogue.named
-        wish = (
-            mode
-            if tagged and not named and wish.number is None and all(map(mode.change, tagged))
-            else wish
-        )
+    tagged = resolver.catalogue.tagged
+    if re.search(r"\b(any|anything|something)\b", target):
+        raise NotUnderstood
+    # "Turn on the AC" must not start the heating of a unit that does both.
+    mode = {"heating": "heat", "cooling": "cool"}.get(phrase.tag)
+    if (
+        mode
+        and wish == Wish(wish.verb, "on")
+        and "".join(phrase.said) not in resolver.catalogue.named
+    ):
+        wish = replace(wish, state=mode)
     default = wish.category
     if not (phrase.said or phrase.located):
-        target, default = _unnamed(wish, target, resolver, continued)
-    elif not phrase.words and default == "light" and not _speaks_of_light(wish, phrase.everywhere):
-        raise NotUnderstood
+        target, default = _unnamed(wish, phrase, resolver, continued)
+    elif not phrase.words and default == "light":
+        _check_it_means_lights(wish, phrase, bool(tagged["thermostat"]))
     try:
         things = resolver.things(target, wish.change, default)
     except Unfit as unfit:
         raise Incapable(unfit.things, wish) from None
-    if wish.only and not all(thing.id in resolver.catalogue.tagged[wish.only] for thing in things):
+    if wish.only and not all(thing.id in tagged[wish.only] for thing in things):
         raise NotUnderstood
     return wish, things
 
 
-def _speaks_of_light(wish: Wish, everywhere: bool) -> bool:
-    """ "Turn up the kitchen" could be the heating or the music; "turn off the house" is too much."""
-    vague = wish.direction and not wish.attribute
-    return (
-        not vague
-        and not (everywhere and wish.state and not wish.only)
-        and wish.colour not in ("warm", "cool")
-    ) or bool(wish.attribute)
+def _check_it_means_lights(wish: Wish, phrase: Phrase, has_thermostats: bool) -> None:
+    """ "Turn up the kitchen" could be the heating; "turn off the house" is too much."""
+    if wish.attribute or wish.only:
+        return
+    if wish.direction or wish.colour in ("warm", "cool") or (phrase.everywhere and wish.state):
+        raise NotUnderstood
+    if wish.number is not None and not wish.unit and has_thermostats:
+        raise Unknown("Please say that again with percent or degrees.")
 
 
-def _unnamed(wish: Wish, target: str, resolver: Resolver, continued: bool) -> tuple[str, str]:
+def _unnamed(wish: Wish, phrase: Phrase, resolver: Resolver, continued: bool) -> tuple[str, str]:
     """With no noun: what was last spoken of, or else what the wish itself implies."""
-    phrase = resolver.phrase(target)
-    if phrase.every and not phrase.pronoun:
-        return "all devices", ""
-    adjusts = not wish.state and bool(
-        wish.attribute or (wish.verb and not wish.direction) or wish.size or wish.unit == "%"
+    adjusts = wish.attribute or wish.size or wish.unit or (wish.verb and not wish.direction)
+    suits = any(map(wish.change, resolver.recent))
+    refers = phrase.pronoun or phrase.every or continued
+    # In "make it warmer", "it" may be the room.
+    of_the_room = wish.verb in ("make", "light", "warm", "cool") and not continued
+    if (
+        resolver.recent
+        and (suits or not of_the_room)
+        and (refers or (adjusts and suits and not wish.state))
+    ):
+        return "it", ""
+    implied = wish.attribute in ("brightness", "colour", "kelvin") or wish.verb in _WHOLE_ORDERS
+    implied |= (
+        bool(wish.verb) and wish.category in ("thermostat", "fan") and wish.verb not in _OF_SPEECH
     )
-    about_recent = any(map(wish.change, resolver.recent))
-    if resolver.recent and (phrase.pronoun or continued or (adjusts and about_recent)):
-        implied = (
-            wish.attribute in ("brightness", "temperature")
-            and wish.verb in ("make", "")
-            and not continued
-        )
-        if about_recent or not implied:
-            return target if phrase.pronoun else "it", ""
-    if wish.attribute or (wish.only == "light" and wish.verb) or wish.verb == "lock up":
-        if not phrase.pronoun or wish.verb in ("make", "light", "warm", "cool"):
-            return "", wish.category
-    if wish.unit.startswith("°") and wish.verb == "make":
+    if implied and (of_the_room or not refers):
         return "", wish.category
     raise NotUnderstood
 

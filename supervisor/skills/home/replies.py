@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nora.devices import Thing, Values
-from nora.language.phrasing import ago, count, listing, sentence, the
+from nora.language.phrasing import ago, listing, sentence, the
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.vocabulary import NOUNS, singular
 
@@ -20,6 +20,7 @@ _VERBS = {
     "on": "turn on", "off": "turn off", "closed": "close", "stopped": "stop", "locked": "lock",
     "unlocked": "unlock", "armed": "arm", "disarmed": "disarm", "open": "open", "toggle": "toggle",
 }  # fmt: skip
+_PLURALS = {"switch": "switches", "person": "people"}
 _SENSED = {
     "motion": ("detecting someone", "clear"),
     "occupancy": ("detecting someone", "clear"),
@@ -37,18 +38,25 @@ def figure(value: Any, unit: str = "") -> str:
     number = f"{value:.{2 if abs(value) < 1 else 1 if abs(value) < 100 else 0}f}"
     number = number.rstrip("0").rstrip(".") if "." in number else number
     said = UNITS.get(unit, unit)
-    return f"{number.replace('-', 'minus ')} {said.removesuffix('s') if number == '1' else said}".strip()
+    said = said.removesuffix("s") if number == "1" else said
+    return f"{number.replace('-', 'minus ')} {said}".strip()
+
+
+def noun_for(things: Sequence[Thing], catalogue: Catalogue) -> str:
+    tags = ("light", "fan", "blind", "curtain", "window", "door", "thermostat", "switch", "person")
+    return next(
+        (tag for tag in tags if all(t.id in catalogue.tagged[tag] for t in things)), "device"
+    )
 
 
 def names(things: Sequence[Thing], catalogue: Catalogue, most: int = NAMED_TOGETHER) -> str:
     """Few are named; many are counted."""
     if len(things) <= most:
         return listing([t.name if t.kind == "person" else the(catalogue.label(t)) for t in things])
-    tags = ("light", "fan", "blind", "curtain", "window", "door", "thermostat", "device")
-    noun = next(tag for tag in tags if all(t.id in catalogue.tagged[tag] for t in things))
+    noun = noun_for(things, catalogue)
     rooms = {thing.room for thing in things}
     room = f"{things[0].room.lower()} " if len(rooms) == 1 and things[0].room else ""
-    return count(len(things), room + noun)
+    return f"{len(things)} {room}{_PLURALS.get(noun, noun + 's')}"
 
 
 def be(things: Sequence[Thing]) -> str:

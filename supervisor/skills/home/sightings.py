@@ -23,7 +23,8 @@ _LABELS = {
 }
 _WHO = "(?:" + "|".join(f"({words})" for words in _LABELS) + ")"
 _EVENT = re.compile(
-    rf"(?:(?:is|are|was|were|has|have|did|when (?:was|did)) )?(?:there (?:is |been )?|you (?:see|seen) )?{_WHO}"
+    r"(?:(?:is|are|was|were|has|have|did|when (?:was|did))"
+    rf" )?(?:there (?:is |been )?|you (?:see|seen) )?{_WHO}"
     r"(?: (?:is|was|has|last|been|comes?|came|arrives?|appears|shows up|walks|pulls|turns up))*"
     r" (?:at|in|into|on|by|to|near|outside|up) (?P<place>.+?)(?P<today> today)?"
 )

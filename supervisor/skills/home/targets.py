@@ -10,8 +10,10 @@ from nora.language.rooms import ROOM
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.vocabulary import (
     ARTICLES,
+    CLAUSAL,
     FOREIGN,
     LINKS,
+    MEASURED,
     NOUNS,
     PRONOUNS,
     QUANTIFIERS,
@@ -23,9 +25,15 @@ from supervisor.skills.home.vocabulary import (
 MOST_OFFERED = 12
 _EVERYWHERE = re.compile(
     r"\b(everywhere|anywhere|(?:in )?(?:all (?:of )?(?:the )?|every |each )(?:rooms?|areas?)"
-    r"|(?:(?:all over|all through) )?(?:the |my |our )?(?:whole |entire )?(?:house|home|flat|apartment))\b"
+    r"|(?:(?:all over|all through) )?(?:the |my |our )?(?:whole"
+    r" |entire )?(?:house|home|flat|apartment))\b"
 )
 _HERE = re.compile(r"\b(here|(?:this|the) room)\b")
+# "The lamp at night" is not the night lamp, nor "the lamp in 5" lamp 5.
+_OCCASION = re.compile(
+    r"\b(in|at|for|from|around) (the |an? )?(\d+$|night|morning|afternoon|evening|dark\b)"
+    r"|\b(at|for|from) (?!(the |my |our )|\w+_)"
+)
 
 Fits = Callable[[Thing], object]
 
@@ -98,6 +106,8 @@ class Resolver:
         text, here = _HERE.subn(" ", text)
         loose = text.split()
         small = ARTICLES | LINKS | QUANTIFIERS | PRONOUNS
+        if _OCCASION.search(text):
+            raise NotUnderstood
         if loose and loose[-1] in ARTICLES | LINKS and not (here or everywhere):
             raise NotUnderstood  # It was cut short.
         said = [part for word in loose if word not in small for part in word.split("_") if part]
@@ -222,7 +232,7 @@ class _Search:
         phrase, name = self.phrase, " ".join(self.phrase.said)
         room = re.search(rf"\b(?:{ROOM})\b", " ".join(phrase.words))
         homely = bool(room or phrase.places or NOUNS.keys() & map(singular, phrase.words))
-        if not FOREIGN.isdisjoint(phrase.words) or not 0 < len(phrase.said) <= 5:
+        if not (FOREIGN | CLAUSAL).isdisjoint(phrase.words) or not 0 < len(phrase.said) <= 5:
             raise NotUnderstood
         if room and not any(word in self.catalogue.having for word in room[0].split()):
             return Unknown(f"I don't know of any devices in the {room[0]}.")
@@ -284,8 +294,10 @@ class _Search:
         if not ids:
             if phrase.words and self.placed(self.matching(phrase.words)[0]) and not plural:
                 return self._partial()
-            noun = " ".join(phrase.words) or f"{tag.replace('_', ' ')} devices".replace(
-                "light devices", "lights"
+            noun = (
+                f"{tag.replace('_', ' ')} sensors"
+                if tag in MEASURED
+                else " ".join(phrase.words) or f"{tag}s"
             )
             where = " there" if phrase.places else " in here" if phrase.here else ""
             raise Unknown(f"I don't know of any {noun}{where}.")

@@ -43,11 +43,13 @@ _NOUNS = {
     "carbon_dioxide": "co2",
 }
 NOUNS = {word: tag for tag, said in _NOUNS.items() for word in said.split()}
+MEASURED = frozenset(list(_NOUNS)[list(_NOUNS).index("temperature") :])
 COVER_TYPES = word_set("blind curtain shutter awning window door gate valve")
 # Said bare, these mean the ones in Nora's own room.
-ROOM_BOUND = word_set("light lamp fan blind curtain shutter window thermostat temperature humidity") | {
-    "heating", "cooling", "cover", "switch", "plug", "carbon_dioxide", "illuminance",
-}  # fmt: skip
+ROOM_BOUND = word_set(
+    "light lamp fan blind curtain shutter window cover switch plug thermostat heating cooling"
+    " temperature humidity carbon_dioxide illuminance"
+)
 SPELLINGS = {
     "lite": "light",
     "lites": "lights",
@@ -76,6 +78,11 @@ TRIMMINGS = word_set(
     "plug socket outlet switch relay power smart sensor detector contact machine module controller"
     " scene script mode lock motor opener"
 )
+# A phrase that holds one of these is more than a name.
+CLAUSAL = word_set(
+    "if when unless until while because is are was were will would should not or i me we later"
+    " tomorrow tonight today soon after before never"
+)
 # What other skills speak of.
 FOREIGN = word_set(
     "timer timers alarm alarms reminder reminders list music song radio volume sound board boards"
@@ -83,7 +90,8 @@ FOREIGN = word_set(
     " yourself you shell terminal file"
 )
 KNOWN_WORDS = word_set(
-    "turn switch put set make dim brighten open close shut raise lower lock unlock arm disarm toggle"
+    "turn switch put set make dim brighten open close shut"
+    " raise lower lock unlock arm disarm toggle"
     " activate deactivate on off up down brighter dimmer darker warmer cooler brightness colour"
     " color percent degrees except everything back bit lights lamps fans blinds curtains doors"
     " windows locked unlocked closed offline low battery undo speed warm cool half"

@@ -3,22 +3,35 @@
 import re
 from typing import Any
 
-from nora.devices import Condition
+from nora.devices import RUNNING_WATTS, Condition
 from nora.goals import Goal
 from nora.language.phrasing import listing, lower_first, sentence
 from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, revise, say, steer, wait_until
+from supervisor.decision import (
+    Decision,
+    begin,
+    call,
+    fail,
+    finish,
+    qualified,
+    revise,
+    say,
+    wait_until,
+)
 from supervisor.skill import Request, could_not
 from supervisor.skills.home import replies
+from supervisor.skills.home.acting import switching
 from supervisor.skills.home.answering import describe, wording
 from supervisor.skills.home.catalogue import catalogue_of
 from supervisor.skills.home.declaration import skill
 
-RUNNING_WATTS = 10
 REST_SECONDS = 5  # Before a repeating watch looks again.
 
-_TELL = r"(?:(?:tell|notify|alert|warn|ping|call) (?:me|us)|let (?:me|us) know|say(?: something)?|announce|shout|give me a shout)"
+_TELL = (
+    r"(?:(?:tell|notify|alert|warn|ping|call) (?:me|us)|let (?:me|us)"
+    r" know|say(?: something)?|announce|shout|give me a shout)"
+)
 _WHEN = r"(when|once|as soon as|if|whenever|every time|each time)"
 _FORMS = (
     re.compile(rf"{_TELL} {_WHEN} (?P<event>.+)"),
@@ -27,7 +40,6 @@ _FORMS = (
         rf"(?:watch|monitor|keep an eye on) (?P<it>.+?) and {_TELL} {_WHEN} it (?P<event>.+)"
     ),
 )
-_PURSUITS = ("watches.watching", "sightings.awaiting")
 
 
 def requested_event(text: str) -> tuple[str, bool] | None:
@@ -106,7 +118,7 @@ def watching(goal: Goal, beliefs: Beliefs) -> Decision:
         now = describe(
             replies.known(readings[already[0]], catalogue), readings[already[0]], catalogue
         )
-        promise = f"{now} I'll tell you the next time that {args['event']}."
+        promise = f"{now} I'll tell you the next time it happens."
     return say(promise) + wait
 
 
@@ -118,14 +130,6 @@ def _meets(condition: Condition, values: dict[str, Any]) -> bool:
         return condition.holds(values) is not False
     # A value of unknown age may be long out of date.
     return bool(condition.holds(values)) and (values["age"] is not None or bool(condition.state))
-
-
-def standing(beliefs: Beliefs) -> list[Goal]:
-    return [
-        g
-        for g in beliefs.work
-        if g.pursuit in _PURSUITS or (g.pursuit == "acting.switching" and g.wake_at)
-    ]
 
 
 @skill.hears(
@@ -141,30 +145,11 @@ def list_watches(_: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(
-    "(cancel|stop|clear|delete|remove) [all] [of] [(the|my|your)] watches",
-    "stop watching everything",
+    "(cancel|stop|delete|remove|forget) {subject} timer",
+    "(cancel|stop|delete|remove|forget) the timer (on|for) {subject}",
     changes=True,
 )
-def cancel_watches(_: Request, beliefs: Beliefs) -> Decision:
-    goals = [goal for goal in beliefs.work if steering.is_standing(goal, beliefs)]
-    return _cancel(goals) if goals else say("I'm not watching for anything.")
-
-
-@skill.hears(
-    "stop (watching|monitoring|waiting for) [for] {subject}",
-    "(cancel|stop|delete|remove|forget) {subject} (watch|alert|timer)",
-    "(cancel|stop|delete|remove|forget) the (watch|alert|timer) (on|for) {subject}",
-    "(do not|no need to) tell me (when|if|about) {subject}",
-    changes=True,
-)
-def cancel_watch(request: Request, beliefs: Beliefs) -> Decision | None:
-    subject = re.sub(r" (finishes|opens|closes|goes .*|any ?more)$", "", request["subject"])
-    goals = reference.named(subject, standing(beliefs))
-    return _cancel(goals) if len(goals) == 1 else None
-
-
-def _cancel(goals: list[Goal]) -> Decision:
-    stops = (steer(goal.id, "stop") for goal in goals)
-    return sum(
-        stops, say(f"Okay, I won't {listing([steering.task(goal) for goal in goals], 'or')}.")
-    )
+def cancel_delayed(request: Request, beliefs: Beliefs) -> Decision | None:
+    delayed = [g for g in beliefs.work if g.pursuit == qualified(switching) and g.wake_at]
+    goals = reference.named(request["subject"], delayed)
+    return steering.apply(goals[0], "stop", "", beliefs) if len(goals) == 1 else None

@@ -18,28 +18,30 @@ LEVELS = {
 }  # fmt: skip
 # Each with what it says by itself.
 VERBS: dict[str, Values] = {
-    r"make sure(?: that)?|turn|switch|put|flip|flick|set|change|make|adjust|bring|get|pop|power|move"
-    r"|transition|roll|pull|bump|crank|i (?:want|need|would like)|(?:can|could|may) (?:i|we) (?:have|get)"
-    r"|turning|switching|putting|setting|shut(?=.* (?:off|down)\b)": {},
+    r"make sure(?: that)?|turn|switch|put|flip|flick|set"
+    r"|change|make|adjust|bring|get|pop|power|move"
+    r"|transition|roll|pull|bump|crank|i (?:want|need|would like)"
+    r"|(?:can|could|may) (?:i|we) (?:have|get)"
+    r"|shut(?=.* (?:off|down)\b)": {},
     r"activate|enable|start|run|fire up": {"state": "on"},
     r"light(?= it up)|light up|illuminate": {"state": "on", "only": "light"},
     r"deactivate|disable|kill|cut|extinguish": {"state": "off"},
     r"toggle": {"state": "toggle"},
     r"stop": {"state": "stopped"},
-    r"open(?:ing)?(?: up)?": {"state": "open"},
-    r"close|closing|shut|draw": {"state": "closed"},
-    r"lock(?:ing)?(?: up)?": {"state": "locked"},
-    r"unlock(?:ing)?": {"state": "unlocked"},
+    r"open(?: up)?": {"state": "open"},
+    r"close|shut|draw": {"state": "closed"},
+    r"lock(?: up)?": {"state": "locked"},
+    r"unlock": {"state": "unlocked"},
     r"arm": {"state": "armed"},
     r"disarm": {"state": "disarmed"},
-    r"dim|dimming|darken": {"attribute": "brightness", "direction": -1},
+    r"dim|darken": {"attribute": "brightness", "direction": -1},
     r"brighten(?: up)?": {"attribute": "brightness", "direction": 1},
     r"raise|increase|lift": {"direction": 1},
     r"lower|decrease|reduce": {"direction": -1},
     r"speed up": {"attribute": "speed", "direction": 1},
     r"slow(?: down)?": {"attribute": "speed", "direction": -1},
     r"(?:warm|heat)(?: up)?(?= the| it)": {"attribute": "temperature", "direction": 1},
-    r"cool(?: down)?(?= the| it)": {"attribute": "temperature", "direction": -1},
+    r"cool(?: down)?(?= the| it down)": {"attribute": "temperature", "direction": -1},
 }
 COMPARATIVES = {
     "brighter": ("brightness", 1), "lighter": ("brightness", 1), "less dim": ("brightness", 1),
@@ -59,14 +61,16 @@ _ATTRIBUTE = (
 # A value ends its phrase. In "the red lamp" the colour is part of a name.
 _ENDS = rf"(?= (?:{_ATTRIBUTE}|in|on|off|at|to|here|open|up|down|by|\d[\d.]*)\b|$)"
 _AMOUNT = re.compile(
-    rf"\b(?:(to|at|by) )?(?:about |around )?({NUMBER})( and a half)?( degrees?)?(?: ({'|'.join(UNITS)}))?\b(?![.\d])"
+    rf"\b(?:(to|at|by) )?(?:about |around )?({NUMBER})( and a half)?("
+    rf" degrees?)?(?: ({'|'.join(UNITS)}))?\b(?![.\d])"
 )
 _SIZE = re.compile(
     r"\b(?:just )?(?:(a (?:little |tiny |wee )?(?:bit|little|touch|tad|notch)|slightly)"
     r"|(a lot|much|way(?= \w+er\b)))(?: more| further)?\b|\b(?:even|some more|more$)\b"
 )
 _COLOUR = re.compile(
-    rf"\b(?:to )?(?:a )?(?:(?:(?:^|(?<=to ))light|dark|deep|bright|pale) )?({'|'.join([*WHITES, *COLOURS])}){_ENDS}"
+    r"\b(?:to )?(?:a )?(?:(?:(?:^|(?<=to ))light|dark|deep|bright|pale)"
+    rf" )?({'|'.join([*WHITES, *COLOURS])}){_ENDS}"
 )
 _LEVEL = re.compile(
     rf"\b(?:(?:to|at) )?(?:the |its )?({'|'.join(LEVELS)})(?: power| blast| setting)?{_ENDS}"

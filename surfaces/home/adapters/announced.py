@@ -5,7 +5,7 @@ from typing import Any
 
 from nora.settings.home import checked_topic
 from surfaces.home.entity import Message, Publication, Reader, number
-from surfaces.home.templates import command_template, extractor
+from surfaces.home.templates import Template, command_template, extractor
 
 # An abbreviated key is nearly always the full key with each word shortened.
 _WORDS = {
@@ -81,5 +81,5 @@ class Config:
     def sender(self, topic: str, template_key: str = "") -> Callable[..., Publication]:
         """Makes the message that sends a value, through the command template if there is one."""
         destination, source = self.topic(topic), self.text(template_key)
-        render = command_template(source) if source else lambda value, **_: str(value)
+        render: Template = command_template(source) if source else lambda value, **_: str(value)
         return lambda value, **variables: (destination, render(value=value, **variables))

@@ -93,15 +93,15 @@ def _roller(entity: Entity, topic: str) -> None:
     verbs = {"open": "open", "closed": "close", "stopped": "stop"}
     entity.thing.kind, entity.thing.states, entity.thing.can = "cover", list(verbs), ["position"]
 
-    def position(message: Message) -> float | None:
-        return number(message.text) if number(message.text) >= 0 else None  # -1: uncalibrated.
+    def position(message: Message) -> float:
+        if (share := number(message.text)) < 0:
+            raise ValueError("it is not calibrated")
+        return share
 
     entity.readers = [
         Reader(topic, "state", lambda m: {"open": "opening", "close": "closing"}.get(m.text)),
         Reader(f"{topic}/pos", "position", position),
-        Reader(
-            f"{topic}/pos", "state", lambda m: {None: None, 0: "closed"}.get(position(m), "open")
-        ),  # type: ignore[arg-type]
+        Reader(f"{topic}/pos", "state", lambda m: "open" if position(m) else "closed"),
     ]
     entity.command = one_each(
         {

@@ -32,7 +32,7 @@ _ACTUATORS: dict[str, tuple[str, Any, str, str]] = {
     },
 }
 # By component: the path of each reading, its sort and its unit.
-_MEASURES = {
+_MEASURES: dict[str, list[tuple[tuple[str, ...], str, str]]] = {
     "switch": [(("apower",), "power", "W")],
     "pm1": [(("apower",), "power", "W")],
     "em1": [(("act_power",), "power", "W")],
@@ -72,7 +72,8 @@ class Shelly(Adapter):
         prefix, _, rest = message.topic.partition("/")
         if prefix == self._me:
             self._answered(rest.removesuffix("/rpc"), message)
-        elif rest == "online" and not message.payload and self._known.pop(prefix, None):
+        elif rest == "online" and not message.payload and prefix in self._known:
+            del self._known[prefix]
             self.announce(prefix, [])
         elif rest in ("online", "events/rpc") or (rest.startswith("status/") and ":" in rest):
             with self.skipping(message.topic):
