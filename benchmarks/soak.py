@@ -9,7 +9,6 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
-from unittest.mock import patch
 
 from nora.cell import Cell, retention
 from nora.settings.data import DataSettings
@@ -72,20 +71,19 @@ def soak(folder, requests, samples, megabytes):
 
 def year(folder, days, requests_a_day):
     """The cell's used bytes at the end of each day, with the real Supervisor and retention."""
-    desk, limits, real_time = Desk(folder), DataSettings(), time.time
+    desk, limits = Desk(folder), DataSettings()
     desk.offer("kettle.boil", "changes")
     keeper = Cell.open(desk.home, "data").store
-    with patch("nora.cell.cell.time") as clock:
-        clock.time = lambda: real_time() + desk.skipped
-        for _ in range(days):
-            for number in range(requests_a_day // 2):
-                desk.say("what time is it")
-                desk.say("", effector="kettle.boil", args={"cup": str(number)})
-                desk.emit("result", "boiled")
-            desk.calls.clear()
-            desk.wait(retention.DAY)
-            retention.prune(keeper, clock.time(), limits.days, int(limits.megabytes * 1e6))
-            yield retention.used_bytes(keeper)
+    for _ in range(days):
+        for number in range(requests_a_day // 2):
+            desk.say("what time is it")
+            desk.say("", effector="kettle.boil", args={"cup": str(number)})
+            desk.emit("result", "boiled")
+        desk.calls.clear()
+        desk.wait(retention.DAY)
+        now = time.time() + desk.skipped
+        retention.prune(keeper, now, limits.days, int(limits.megabytes * 1e6))
+        yield retention.used_bytes(keeper)
 
 
 def main():
