@@ -13,6 +13,7 @@ from pathlib import Path
 
 import psutil
 
+from nora.errors import NoraError
 from tests.support.appliance import Appliance
 from tests.support.cameras import Rtsp, hung_camera, inventory
 
@@ -37,9 +38,13 @@ def reply_ms(client):
     return elapsed * 1000
 
 
-def measure_nora(home, urls, hung, timeout):
+def make_nora(home, urls, timeout):
     files = {"cameras.csv": inventory(**urls), "hosts.csv": "name,address\nNAS,127.0.0.1\n"}
-    with Appliance(home, f"[cameras]\ntimeout = {timeout}", files) as nora:
+    return Appliance(home, f"[cameras]\ntimeout = {timeout}", files)
+
+
+def measure_nora(home, urls, hung, timeout):
+    with make_nora(home, urls, timeout) as nora:
         with nora.start().client() as client:
             idle, rest = [reply_ms(client) for _ in range(50)], memory_mib(nora.processes())
             busy, peak, found = [], rest, {}
@@ -64,6 +69,32 @@ def measure_nora(home, urls, hung, timeout):
         p50, p95 = statistics.median(times), statistics.quantiles(times, n=20)[-1]
         print(f"typed reply, {name}: p50 {p50:.1f} ms, p95 {p95:.1f} ms")
     return seconds
+
+
+def measure_spoken(home, urls, timeout, checking):
+    """The checks are called directly, one after another, so that no summary is spoken."""
+    from benchmarks.spoken import percentile, reply_latencies, summary
+
+    peak = 0
+
+    def check():
+        with suppress(NoraError), nora.client() as client:
+            while True:
+                client.call("cameras.check")
+
+    def during():
+        nonlocal peak
+        if checking:
+            threading.Thread(target=check, daemon=True).start()
+        while nora.process.poll() is None:
+            with suppress(psutil.Error):
+                peak = max(peak, memory_mib(nora.processes()))
+            time.sleep(1.3)
+
+    with make_nora(home, urls, timeout) as nora:
+        times = reply_latencies(nora, [f"Nora, {QUESTION}"] * 10, during)
+    print(f"spoken reply, {'checking' if checking else 'idle'}: {summary(times)}; {peak:.0f} MiB")
+    return percentile(times)
 
 
 def measure_ffprobe(urls, hung, timeout):
@@ -93,6 +124,7 @@ def main():
     parser.add_argument("--size", default="1280x720")
     parser.add_argument("--scene", default="moving", choices=["moving", "still"])
     parser.add_argument("--no-ffprobe", action="store_true")
+    parser.add_argument("--spoken", action="store_true", help="measure spoken replies instead")
     args = parser.parse_args()
     video = {"size": tuple(map(int, args.size.split("x"))), "keyframe_every": 20}
     with Rtsp() as rtsp, hung_camera() as hung, tempfile.TemporaryDirectory() as folder:
@@ -102,6 +134,11 @@ def main():
             for n in range(args.cameras)
         }
         print(f"{args.cameras} cameras, H.264 {args.size}, a keyframe every 2 s")
+        if args.spoken:
+            idle = measure_spoken(Path(folder, "idle"), urls, args.timeout, checking=False)
+            busy = measure_spoken(Path(folder, "busy"), urls, args.timeout, checking=True)
+            print(f"replies take {busy / idle:.2f} times as long during a check")
+            return
         ours = measure_nora(Path(folder, "home"), urls, hung.url, args.timeout)
         if shutil.which("ffprobe") and not args.no_ffprobe:
             theirs = measure_ffprobe(list(urls.values()), hung.url, args.timeout)

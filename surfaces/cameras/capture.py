@@ -12,7 +12,7 @@ from typing import Any, Self
 import av
 
 FLOW_SECONDS = 0.5  # A recorder can replay a few frames of a dead camera, but all at once.
-KEYFRAMES_APART_SECONDS = 1.5
+KEYFRAMES_APART_SECONDS = 0.85
 STALLED_SECONDS = 3
 OPENING_PACKETS = 6
 _OPTIONS = {
@@ -33,7 +33,7 @@ class Capture:
     def __init__(self, url: str, seconds: float) -> None:
         self.codec, self.extradata = "", b""
         self.opening: list[bytes] = []  # The first keyframe, and the packets just after it.
-        self.keyframes: list[bytes] = []  # Later ones, well apart, for the reader to take.
+        self.keyframes: list[tuple[float, bytes]] = []  # Later ones, each with when it came.
         self.flowing, self._ended = False, False
         self.first_at = self.last_at = self._keyframe_at = 0.0
         self._moments: list[float] = []
@@ -96,7 +96,7 @@ class Capture:
                 packet.is_keyframe
                 and now - (self._keyframe_at or self.first_at) >= KEYFRAMES_APART_SECONDS
             ):
-                self.keyframes.append(bytes(packet))
+                self.keyframes.append((now, bytes(packet)))
                 self._keyframe_at = now
             self.flowing = now - self.first_at >= FLOW_SECONDS
             if before != (True, self.flowing, self._keyframe_at):

@@ -15,7 +15,8 @@ from surfaces.network.reach import RESOLVE_SECONDS, Fault, blame_self, open_port
 
 CONNECT_SECONDS = 3.5  # TCP sends its third SYN after three.
 STREAMS_AT_ONCE = 48  # More would fill a home's link, and starved streams would look stalled.
-STILL_SECONDS = 3.5  # How long a still picture is watched for a repeat.
+STILL_SECONDS = 2.5  # How long a still picture is watched for a repeat.
+FROZEN_SECONDS = 1.8  # A slow camera may repeat a frame for less.
 STALLED = "it connects, but its frames have stopped"
 NOT_A_PICTURE = "what it sends doesn't decode as a picture"
 
@@ -82,19 +83,21 @@ async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> 
 
 async def _is_frozen(capture: Capture, previous: Look) -> bool:
     """Only keyframes can tell: between them, a live but still scene is sent as "no change"."""
+    repeating, changed_at = False, capture.first_at
     while True:
         await capture.until(lambda: capture.keyframes)
         if not capture.keyframes:
             if capture.stalled:
                 raise Fault("no frames", STALLED)
-            return False
-        look = await _decode(look_at, capture, [capture.keyframes.pop(0)])
+            return repeating
+        arrived, keyframe = capture.keyframes.pop(0)
+        look = await _decode(look_at, capture, [keyframe])
         if look.differs_from(previous):
             return False
-        if look.repeats(previous):
-            return True
-        if not capture.keyframes and capture.last_at - capture.first_at > STILL_SECONDS:
-            return False
+        if not (repeating := look.repeats(previous)):
+            changed_at = arrived
+        if changed_at - capture.first_at > STILL_SECONDS or arrived - changed_at > FROZEN_SECONDS:
+            return repeating
         previous = look
 
 
