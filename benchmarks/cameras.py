@@ -43,7 +43,7 @@ def make_nora(home, urls, timeout):
     return Appliance(home, f"[cameras]\ntimeout = {timeout}", files)
 
 
-def measure_nora(home, urls, hung, timeout):
+def measure_nora(home, urls, truth, timeout):
     with make_nora(home, urls, timeout) as nora:
         with nora.start().client() as client:
             idle, rest = [reply_ms(client) for _ in range(50)], memory_mib(nora.processes())
@@ -61,7 +61,7 @@ def measure_nora(home, urls, hung, timeout):
                 if len(busy) % 5 == 0:
                     peak = max(peak, memory_mib(nora.processes()))
         verdicts = {s["name"]: s["verdict"] for s in found["goal"]["findings"]["results"]}
-    wrong = sum(verdicts[n] != ("hangs" if url == hung else "healthy") for n, url in urls.items())
+    wrong = sum(verdicts[n] != truth[url] for n, url in urls.items())
     seconds = found["seconds"]
     print(f"Nora     {seconds:.1f} s, {seconds / timeout:.2f} timeouts, {wrong} wrong")
     print(f"memory   {rest:.0f} MiB at rest, {peak:.0f} MiB at the peak (no speech models)")
@@ -97,7 +97,7 @@ def measure_spoken(home, urls, timeout, checking):
     return percentile(times)
 
 
-def measure_ffprobe(urls, hung, timeout):
+def measure_ffprobe(urls, truth, timeout):
     """It is asked for one decoded frame, which is less than Nora looks at."""
 
     def works(url):
@@ -110,7 +110,8 @@ def measure_ffprobe(urls, hung, timeout):
     start = time.monotonic()
     with ThreadPoolExecutor(FFPROBES_AT_ONCE) as pool:
         wrong = sum(
-            ok == (url == hung) for url, ok in zip(urls, pool.map(works, urls), strict=True)
+            ok != (truth[url] == "healthy")
+            for url, ok in zip(urls, pool.map(works, urls), strict=True)
         )
     seconds = time.monotonic() - start
     print(f"ffprobe  {seconds:.1f} s, {FFPROBES_AT_ONCE} at a time, {wrong} wrong")
@@ -129,8 +130,10 @@ def main():
     video = {"size": tuple(map(int, args.size.split("x"))), "keyframe_every": 20}
     with Rtsp() as rtsp, hung_camera() as hung, tempfile.TemporaryDirectory() as folder:
         streams = [rtsp.publish(f"s{n}", args.scene, **video) for n in range(STREAMS)]
+        stuck = {hung.url: "hangs", rtsp.publish("stalled", "stalled"): "no frames"}
+        truth = dict.fromkeys(streams, "healthy") | stuck
         urls = {
-            f"unit {n}": hung.url if n % 5 == 4 else streams[n % STREAMS]
+            f"unit {n}": list(stuck)[n % 2] if n % 5 == 4 else streams[n % STREAMS]
             for n in range(args.cameras)
         }
         print(f"{args.cameras} cameras, H.264 {args.size}, a keyframe every 2 s")
@@ -139,9 +142,9 @@ def main():
             busy = measure_spoken(Path(folder, "busy"), urls, args.timeout, checking=True)
             print(f"replies take {busy / idle:.2f} times as long during a check")
             return
-        ours = measure_nora(Path(folder, "home"), urls, hung.url, args.timeout)
+        ours = measure_nora(Path(folder, "home"), urls, truth, args.timeout)
         if shutil.which("ffprobe") and not args.no_ffprobe:
-            theirs = measure_ffprobe(list(urls.values()), hung.url, args.timeout)
+            theirs = measure_ffprobe(list(urls.values()), truth, args.timeout)
             print(f"Nora is {theirs / ours:.1f} times as fast")
 
 

@@ -21,6 +21,7 @@ _OPTIONS = {
     "user_agent": "Nora",
     "tls_verify": "0",
     "protocol_whitelist": "rtsp,rtsps,rtp,udp,tcp,tls,http,https,rtmp,crypto",
+    "codec_whitelist": "none",  # Or opening a stream would set up a decoder for it.
     "probesize": "32",
     "analyzeduration": "1",
     "fpsprobesize": "0",

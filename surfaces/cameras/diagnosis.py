@@ -14,7 +14,7 @@ from surfaces.cameras.picture import Look, as_jpeg, look_at
 from surfaces.network.reach import RESOLVE_SECONDS, Fault, blame_self, open_port, resolve
 
 CONNECT_SECONDS = 3.5  # TCP sends its third SYN after three.
-STREAMS_AT_ONCE = 48  # More would fill a home's link, and starved streams would look stalled.
+STREAMS_AT_ONCE = 128  # Room for dozens that stall, and within a gigabit link at 4 Mbit each.
 STILL_SECONDS = 2.5  # How long a still picture is watched for a repeat.
 FROZEN_SECONDS = 1.8  # A slow camera may repeat a frame for less.
 STALLED = "it connects, but its frames have stopped"
