@@ -123,7 +123,7 @@ def test_a_station_is_rejoined_when_it_drops_and_given_up_aloud(household, tmp_p
 
     monkeypatch.setattr(player, "RETRY_SECONDS", (0.01, 0.01))
     # Without its first frames, which say how long it is.
-    broadcasts = [write_sound(tmp_path / "a.mp3", 3, 700).read_bytes()[2_000:]] * 2
+    broadcasts = [write_sound(tmp_path / "a.mp3", 12, 700).read_bytes()[2_000:]] * 2
     with web_server(answer) as url:
         dead = f"http://me:hunter2@127.0.0.1:{free_port()}/"
         settings = f'[media.stations]\n"Radio 4" = "{url}/listen.pls"\nDead = "{dead}"'

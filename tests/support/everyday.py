@@ -133,9 +133,9 @@ def write_sound(path, seconds=1.0, hertz=440, **tags):
     return path
 
 
-def pitch(samples):
+def pitch(samples, rate=48_000):
     spectrum = np.abs(np.fft.rfft(np.frombuffer(samples, np.int16)))
-    return round(spectrum.argmax() * 48_000 / (len(samples) // 2), -1)
+    return round(spectrum.argmax() * rate / (len(samples) // 2), -1)
 
 
 @contextmanager

@@ -1,9 +1,16 @@
 """Home Assistant's English test sentences, each judged by what it does to a prepared Nora."""
 
+from contextlib import closing
 from datetime import datetime
 
 import yaml
 
+from nora.cell import Cell
+from nora.home import Home
+from nora.language.durations import say_duration
+from nora.policy import OWNER
+from tests.support.appliance import Appliance, eventually
+from tests.support.household import Household as Devices
 from surfaces.lists.surface import ListsSurface
 from surfaces.media.surface import MediaSurface
 from tests.support.everyday import Household, write_sound
@@ -27,18 +34,41 @@ def failures(data, root):
     """How many there are, and those that go wrong. Nora is the player and the room they name."""
     for name in (*TITLES, *(f"{folder}/{folder} {n}" for folder in FOLDERS for n in "abc")):
         write_sound(root / f"music/{name}.flac", 20)
-    everything, wrong = list(cases(data)), []
+    everything = list(cases(data))
+    delayed = [case for case in everything if "conversation_command" in case[2]]
+    # Said alone, these reach the Voice, and mute the microphone instead.
+    wrong = [sentence for _, sentence, _ in everything if sentence in ("mute", "unmute")]
+    wrong += _delayed(delayed, root)
+    rest = [case for case in everything if case not in delayed and case[1] not in wrong]
     for room in ("Kitchen", "Living Room"):
         settings = f'room = "{room}"\n[media]\nnames = ["TV"]\nfolder = "{root}/music"'
         with Household(root / room, settings, [ListsSurface, MediaSurface]) as home:
-            home.offer("home.set", "changes")
-            for intent, sentence, slots in everything:
+            for intent, sentence, slots in rest:
                 if slots.get("area", "Kitchen") == room:
                     judge = next(j for word, j in JUDGES.items() if word in intent)
                     home.wait(600)  # So that no sentence leans on the one before.
                     if not judge(home, intent, sentence, slots):
                         wrong.append(sentence)
     return len(everything), wrong
+
+
+def _delayed(cases, root):
+    """Orders for later, which need a real Nora and a lamp."""
+    with Devices(root / "house", {"kitchen light": "light"}) as house:
+        settings = f'room = "kitchen"\n{house.settings}'
+        with Appliance(root / "nora", settings).start() as nora, nora.client() as client:
+            eventually(lambda: "kitchen light" in client.say("is the kitchen light on?").lower())
+            for _, sentence, slots in cases:
+                reply = client.say(sentence)
+                waits = any(goal["status"] == "waiting" for goal in _goals(nora))
+                client.say("cancel everything")
+                if house.commands or not waits or say_duration(_length(slots)) not in reply:
+                    yield sentence
+
+
+def _goals(nora):
+    with closing(Cell.open(Home(nora.home), OWNER)) as cell:
+        return [item.value for item in cell.items("goals/")]
 
 
 def _length(slots, prefix=""):
@@ -51,7 +81,7 @@ def _timer(home, intent, sentence, slots):
     name = slots.get("name") or slots.get("area", "").lower()
     if intent == "StartTimer":
         home.say(sentence)
-        wanted = (_length(slots), slots.get("conversation_command") or name)
+        wanted = (_length(slots), name)
         return [(item["length"], item["name"]) for item in home.scheduled()] == [wanted]
     length = _length(slots, "start_")
     ids = [run(clock.timer(length or ROOMY, name)).id]

@@ -202,7 +202,9 @@ def _none_such(order: Order, beliefs: Beliefs) -> Decision | None:
     if order.kind is None or (order.kind == "alarm" and order.name):
         return None  # A smoke alarm, say.
     answer = say(wording.none_such(order, choosing.scheduled(order.kind, beliefs), beliefs.now))
-    return giving_way(answer, order.kind == "alarm" and order.verb == "stop")
+    # "The fan timer" may be another skill's goal.
+    others = (order.name and beliefs.work) or (order.kind == "alarm" and order.verb == "stop")
+    return giving_way(answer, bool(others))
 
 
 def _act(order: Order, items: list[Scheduled], beliefs: Beliefs) -> Decision:
