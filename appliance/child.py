@@ -22,14 +22,14 @@ class Child:
         self.start_at, self.hung_at = 0.0, math.inf
         self._wait = 0.0
 
-    def start(self) -> None:
+    def start(self, environment: dict[str, str]) -> None:
         prctl = ctypes.CDLL(None).prctl
         self.start_at = time.monotonic()
         self.process = subprocess.Popen(
             self._command,
             stdin=subprocess.PIPE,
             bufsize=0,
-            env=os.environ | self._environment,
+            env=os.environ | self._environment | environment,
             # No orphan may hold the microphone after the launcher is killed.
             preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
         )

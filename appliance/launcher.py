@@ -77,7 +77,6 @@ class Launcher:
             "NORA_HOME": str(self._home.root),
             "NOTIFY_SOCKET": "@" + self._notices.getsockname()[1:].decode(),
             "WATCHDOG_USEC": str(int(WATCHDOG_SECONDS * 1e6)),
-            watchdog.LAUNCHED: "1",
         }
         # -P: a folder called `device` where the owner stands must not be imported.
         return Child(module, [sys.executable, "-P", "-m", module, *flags], environment)
@@ -112,7 +111,7 @@ class Launcher:
                 return math.inf
             if child.start_at > now:
                 return child.start_at
-            child.start()
+            child.start({watchdog.LAUNCHED: "" if self._ready_at else watchdog.ATTENDED})
         elif child.hung_at <= now:
             self._tell(f"{child.name} has hung")
             child.kill()

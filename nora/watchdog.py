@@ -7,7 +7,8 @@ import sys
 import time
 from contextlib import suppress
 
-LAUNCHED = "NORA_LAUNCHED"
+LAUNCHED = "NORA_LAUNCHED"  # Set by `nora run`: to ATTENDED until Nora is first ready.
+ATTENDED = "attended"
 MAX_NOTICE_CHARACTERS = 4_000
 
 _pulses: dict[str, "Pulse"] = {}

@@ -4,15 +4,16 @@ import asyncio
 import logging
 import os
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, closing
 from typing import Any
 
 from nora import watchdog
 from nora.bus.endpoint import Endpoint
 from nora.bus.host import Host
 from nora.cell import Cell, retention
+from nora.errors import CellGone, DiskFull
 from nora.pairings import SHELL, Pairings
-from nora.policy import OWNER
+from nora.policy import DATA, OWNER
 from nora.process import notify_ready, run_process
 from nora.settings import Settings
 from nora.settings.data import DataSettings
@@ -44,9 +45,9 @@ async def _serve_here(settings: Settings, running: AsyncExitStack) -> None:
                 await _host(kind(settings, cell), running)
                 continue
         except Exception as error:
-            if is_built_in(name):
+            if is_built_in(name) and os.environ.get(watchdog.LAUNCHED) == watchdog.ATTENDED:
                 raise
-            log.error("The plug-in %s did not start: %s", name, error)
+            _go_on_without(name, error, settings)
         if cell.changed_at(f"world/{name}/names"):
             cell.delete(f"world/{name}/names")
         cell.close()
@@ -58,6 +59,15 @@ async def _serve_here(settings: Settings, running: AsyncExitStack) -> None:
         running.callback(gateway.close)
     notify_ready()
     await asyncio.Event().wait()
+
+
+def _go_on_without(name: str, error: Exception, settings: Settings) -> None:
+    """With nobody at the terminal, a bad list of cameras must not silence the alarms."""
+    if isinstance(error, CellGone | DiskFull):
+        raise error
+    log.error("The %s surface did not start: %s", name, error)
+    with closing(Cell.open(settings.home, DATA)) as cell:
+        cell.append(f"events/{DATA}", {"kind": "unstarted", "surface": name})
 
 
 async def _serve_from_afar(settings: Settings, endpoint: Endpoint, running: AsyncExitStack) -> None:

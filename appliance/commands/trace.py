@@ -16,6 +16,7 @@ from appliance.state import owners_cell
 from appliance.terminal import show
 from nora.cell import Cell, Entry
 from nora.errors import BadInput
+from nora.policy import CORE
 from nora.redaction import redact
 
 LISTED = 20
@@ -82,7 +83,7 @@ def _moments(cell: Cell, request: Entry) -> Iterator[Moment]:
 
     def ours(stream: str) -> Iterator[tuple[float, dict[str, Any]]]:
         for entry in later(stream):
-            value = entry.value if isinstance(entry.value, dict) else {}
+            value = entry.value if entry.writer in CORE else {}  # A surface may trace anything.
             of_a_goal = str(value.get("goal")) in goals and entry.seq > request.seq
             if of_a_goal or value.get("intent") == request.seq:
                 yield entry.at, value

@@ -1,4 +1,4 @@
-"""Forgetting what was said, and telling of a full disk or a damaged cell."""
+"""Forgetting what was said, and telling of faults in Nora itself."""
 
 from typing import Any
 
@@ -63,6 +63,8 @@ def retention(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.notices(DATA)
 def trouble(event: Any, _: Beliefs) -> Decision:
+    if event["kind"] == "unstarted":
+        return say(f"My {event['surface']} part didn't start. The command nora doctor says why.")
     if event["kind"] == "full":
         return alert(
             "My disk is full. Please free some space, or I'll soon be unable to save things."

@@ -21,11 +21,14 @@ def test_every_process_comes_back_and_none_outlives_the_launcher(appliance):
     assert "no plug-in called toaster is installed" in nora.log
     assert "already running" in nora.command("run", "--no-audio", check=False).stderr
     assert {os.getpgid(process.pid) for process in nora.processes()} == {nora.process.pid}
+    (nora.home / "hosts.csv").write_text("spoilt since the start")
     killed = nora.processes()[1:]
     for process in killed:
         process.kill()
     psutil.wait_procs(killed, 20)
     eventually(lambda: nora.command("status", check=False).returncode == 0 and answers(nora), 60)
+    eventually(lambda: "network part didn't start" in " ".join(nora.conversation("nora")))
+    assert "set" in nora.say("set a timer for an hour", wait=True)
     children = nora.processes()[1:]
     assert len(children) == 4
     nora.process.kill()
