@@ -44,6 +44,7 @@ def parser_for(names: list[str]) -> argparse.ArgumentParser:
 
 
 def main() -> None:
+    sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     names = command_names()
     try:
         args = parser_for([name for name in names if name in sys.argv[1:2]] or names).parse_args()

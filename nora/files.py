@@ -50,6 +50,8 @@ def read_toml(path: Path, text: str | None = None) -> dict[str, Any]:
         )
         if re.search("[“”‘’]", lines[number - 1]):
             cause += '; use straight quotes (")'
+        elif re.search(r"[^\S \t\r]", lines[number - 1]):
+            cause += "; it has a space that is not a plain one: type its spaces again"
         elif cause == "Invalid value":
             cause += '; text goes in quotes (""), and true and false in small letters'
         raise BadInput(f"{path}, line {number}: {cause}") from None

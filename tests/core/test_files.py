@@ -88,13 +88,14 @@ def test_settings_read_the_same_however_they_were_saved(home):
         ('[model]\napi_key = "sk-123456789"', "secrets go in the environment"),
         ("\nroom = study", "line 2: .* quotes"),
         ("room = “study”", "line 1: .* straight quotes"),
+        ('room =\u00a0"a"', "line 1: .* not a plain one"),
         ('room = "a"\nRoom = "b"', "room is set twice"),
         ("voice = 3", r"write \[voice\]"),
         ('[bus]\nbroker = "mqtt://10.0.0.2"', "needs TLS"),
         ("a = " + "[" * 5_000, "nested"),
         ("room = " + "9" * 5_000, "line 1"),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_a_wrong_setting_is_named_with_its_line_and_cure(home, text, message):
     with pytest.raises(BadInput, match=message) as refusal:
