@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import accumulate
 from typing import Any
 
 from nora.bus.wire import Authority, EffectorSpec
@@ -16,7 +17,7 @@ from supervisor.meaning import content_words
 
 # Only a person may start a scan, or erase the record of what a model did.
 NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget")
-MOST_EFFECTORS = 40
+CATALOGUE_CHARACTERS = 14_000  # Room for every effector that comes with Nora.
 MOST_NAMES = 30
 MOST_FACTS = 5
 RECENT_RESULTS = 8
@@ -104,29 +105,41 @@ def messages(
 def _catalogue(beliefs: Beliefs, allowed: Authority, topic: frozenset[str]) -> str:
     specs = {name: _signature(beliefs.effectors[name]) for name in sorted(allowed.effectors)}
     define = specs.pop(DEFINE, None)
-    lines = ["", "Effectors:", *sorted(_likeliest(specs.values(), topic, MOST_EFFECTORS))]
+    ranked = _likeliest(specs.values(), topic, len(specs))
+    sizes = accumulate(len(line) + 1 for line in ranked)
+    kept = (line for line, size in zip(ranked, sizes, strict=True) if size <= CATALOGUE_CHARACTERS)
+    lines = ["", "Effectors:", *sorted(kept)]  # In a fixed order, for the server's prompt cache.
     return "\n".join([*lines, "If none fits, make one:", define] if define else lines)
 
 
 def _likeliest(texts: Iterable[str], topic: frozenset[str], most: int) -> list[str]:
-    texts = list(texts)
-    if len(texts) > most:
-        texts.sort(key=lambda text: -len(content_words(text.replace(".", " ")) & topic))
-    return texts[:most]
+    return sorted(texts, key=lambda text: -len(_stems(text) & topic))[:most]
+
+
+def _stems(text: str) -> frozenset[str]:
+    return content_words(text.replace(".", " "))
 
 
 def _signature(spec: EffectorSpec) -> str:
-    required = spec.parameters.get("required", [])
-    parameters = ", ".join(
-        f"{name}{'' if name in required else '?'}: {_type(schema)}"
-        for name, schema in spec.parameters.get("properties", {}).items()
-    )
+    parameters = _fields(spec.parameters, spec.parameters.get("$defs", {}))
     return f"{spec.name}({parameters}) [{spec.kind}] {' '.join(spec.description.split())[:900]}"
 
 
-def _type(schema: dict[str, Any]) -> str:
+def _fields(schema: dict[str, Any], shapes: dict[str, Any]) -> str:
+    return ", ".join(
+        f"{name}{'' if name in schema.get('required', []) else '?'}: {_type(field, shapes)}"
+        for name, field in schema.get("properties", {}).items()
+    )
+
+
+def _type(schema: dict[str, Any], shapes: dict[str, Any]) -> str:
+    """A named shape is spelt out one level deep."""
     if options := schema.get("anyOf"):
-        return "|".join(map(_type, options))
+        return "|".join(_type(option, shapes) for option in options if option != {"type": "null"})
+    if shape := shapes.get(schema.get("$ref", "").rpartition("/")[2]):
+        return f"{{{_fields(shape, {})}}}" if "properties" in shape else _type(shape, {})
+    if isinstance(items := schema.get("items"), dict):
+        return f"[{_type(items, shapes)}]"
     return "|".join(map(json.dumps, schema.get("enum", []))) or str(schema.get("type", "object"))
 
 

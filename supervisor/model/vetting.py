@@ -37,6 +37,7 @@ _TALK = re.compile(
     r"(tell me|explain|define|describe|translate|spell|sing|say|suggest|write a|give me)\b"
 )
 _ENQUIRY = re.compile(r"(tell me|let me know|check|find|look|read|see|show|list|summari[sz]e)\b")
+_NEXT_CLAUSE = re.compile(r"[,.;?] |\b(?:and|then|if so|if not) ", re.IGNORECASE)
 _HARMLESS = ("display.", DEFINE)  # They change nothing but Nora.
 
 
@@ -125,7 +126,10 @@ def _only_to_know(goal: Goal, beliefs: Beliefs) -> bool:
     while goal.parent:
         goal = beliefs.goals[goal.parent]
     said = [goal.args.get("request", ""), *goal.notes]
-    return all(is_question(text) or _ENQUIRY.match(plain(text)) for text in said)
+    # "See whether it is on, and turn it off if so" asks for a change.
+    later = [clause for text in said for clause in _NEXT_CLAUSE.split(text)[1:]]
+    clauses = [*said, *filter(is_request, later)]
+    return all(is_question(text) or _ENQUIRY.match(plain(text)) for text in clauses)
 
 
 def _tool(call: ToolCall, goal: Goal, allowed: Authority, beliefs: Beliefs) -> Tool:

@@ -221,9 +221,15 @@ async def test_a_change_that_nobody_asked_for_needs_leave(start):
 
 
 @in_a_loop
+async def test_a_change_that_follows_a_question_was_asked_for(start):
+    desk = start(STAMP, complete("Stamped."), request="Is the jam cool? If so, put a label on it.")
+    assert await outcome(desk) == "Stamped."
+
+
+@in_a_loop
 async def test_an_image_is_input_to_the_next_cycle_and_the_context_is_bounded(start, model):
     desk = start(STAMP, complete("It shows a jar."))
-    for number in range(500):
+    for number in range(2_000):
         desk.offer(f"crowd.member{number}")
     await desk.until(lambda: desk.calls)
     image = "data:image/jpeg;base64,AAAA"
@@ -231,7 +237,7 @@ async def test_an_image_is_input_to_the_next_cycle_and_the_context_is_bounded(st
     await desk.until(lambda: desk.statuses == ["done"])
     text, picture = model.requests[1].body["messages"][1]["content"]
     assert picture["image_url"]["url"] == image
-    assert len(text["text"] + model.requests[1].instructions) < 12_000
+    assert len(text["text"] + model.requests[1].instructions) < 25_000
 
 
 @in_a_loop

@@ -1,9 +1,15 @@
 """Handles and questions over the real bus, through kill -9."""
 
+from contextlib import closing
+
 import pytest
 
+from nora.cell import Cell
 from nora.errors import CallFailed
-from tests.support.appliance import Appliance, eventually
+from nora.home import Home
+from nora.policy import OWNER
+from tests.support.appliance import Appliance, eventually, free_port
+from tests.support.cameras import hung_camera, inventory
 from tests.support.errands import BRINGING, plugged_in
 from tests.support.model_server import ModelServer, call, complete, step, sub_goal
 
@@ -15,14 +21,22 @@ def model():
 
 
 @pytest.fixture(scope="module")
-def nora(tmp_path_factory, model):
-    folder = tmp_path_factory.mktemp("work")
-    with Appliance(folder / "home", model.settings, environment=plugged_in(folder)) as appliance:
+def camera():
+    with hung_camera() as hung:
+        yield hung
+
+
+@pytest.fixture(scope="module")
+def nora(tmp_path_factory, model, camera):
+    folder, files = tmp_path_factory.mktemp("work"), {"cameras.csv": inventory(porch=camera.url)}
+    settings = f"{model.settings}[cameras]\ntimeout = 120\n[display]\nport = {free_port()}\n"
+    with Appliance(folder / "home", settings, files, plugged_in(folder)) as appliance:
         yield appliance.start()
 
 
 def belief(nora, key):
-    return nora.dump()["keys"].get(f"world/errands/{key}", {}).get("value")
+    with closing(Cell.open(Home(nora.home), OWNER)) as cell:
+        return cell.get(f"world/errands/{key}")
 
 
 def kill(nora, victim):
@@ -55,6 +69,22 @@ def test_the_barbecue_with_a_model_at_both_levels(nora, model):
     assert nora.say("Drop Kim a line saying we arrive at six", wait=True) == BRINGING
     assert nora.say("I'm bringing coleslaw", wait=True).endswith("I sent Kim the email.")
     assert belief(nora, "sent")[-1] == "Kim: I'm bringing coleslaw"
+
+
+def test_the_camera_check_is_steered_by_voice_through_a_crash(nora, camera):
+    def status():
+        return nora.goals()[-1]["status"]
+
+    nora.say("check the cameras")
+    eventually(lambda: camera.waiting)
+    nora.say("pause the camera check")
+    assert status() == "paused"
+    nora.restart()
+    assert status() == "paused" and not camera.waiting
+    nora.say("carry on with the cameras")
+    assert status() == "waiting" and eventually(lambda: camera.waiting)
+    nora.say("cancel the camera check")
+    assert status() == "stopped" and eventually(lambda: not camera.waiting)
 
 
 def test_a_handle_reaches_the_effector_and_outlives_a_restart(nora):

@@ -65,10 +65,10 @@ class Desk:
         self.supervisor.executive.apply(decision, Occasion())
         return self.step()
 
-    async def until(self, condition):
+    async def until(self, condition, seconds=20):
         """What Nora says until `condition` holds, while a model is thinking."""
         lines = [self.step()]
-        async with asyncio.timeout(20):
+        async with asyncio.timeout(seconds):
             while not condition():
                 await asyncio.sleep(0.005)
                 lines.append(self.step())

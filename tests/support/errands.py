@@ -36,6 +36,11 @@ class Errands(Surface):
         self.believe("sent", [*self.belief("sent", []), f"{to}: {bringing}"])
         return bringing
 
+    @reads()
+    async def sent(self) -> list[str]:
+        """List the emails that have gone."""
+        return self.belief("sent", [])
+
     @reads(timeout=None)
     async def survey(self, call: Invocation, rooms: list[str]) -> list[str]:
         """Survey rooms. It ends only once the attic is left out."""

@@ -1,0 +1,93 @@
+import itertools
+import re
+
+import pytest
+from hassil import parse_sentence, sample_expression
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nora.errors import BadInput
+from nora.language.grammar import RULES, Grammar, Phrase, Vocabulary
+from nora.language.templates import Templates
+from supervisor.skill import Skills
+
+HOSTS = ["NAS", "media server", "mail server", "porch_light_2"]
+
+
+def grammar(*sentences):
+    phrases = [Phrase(intent=text, sentences=[text], names=["host"]) for text in sentences]
+    return Grammar(Vocabulary(phrases=phrases, names={"host": {name: name for name in HOSTS}}))
+
+
+def test_what_hassil_generates_from_the_skills_templates_is_matched():
+    rules = {name: parse_sentence(rule) for name, rule in RULES.items()}
+    written = [text for phrase in Skills.installed().phrases for text in phrase.sentences]
+    templates = Templates(((text, text) for text in written), RULES)
+    for template in written:
+        tree = parse_sentence(template.replace("-", " ")).expression
+        samples = sample_expression(tree, expansion_rules=rules, expand_lists=False)
+        for sample in itertools.islice(samples, 0, 40, 7):
+            text = " ".join(re.sub(r"{\w+}", "zig zag", sample).casefold().split())
+            assert template in dict(templates.fits(text)), text
+
+
+@pytest.mark.parametrize(
+    ("template", "text", "fits"),
+    [
+        ("turn [the] light[s] on", "turn lights on", True),
+        ("turn [the] light[s] on", "turn thelight on", False),
+        ("turn [the] light[s] on", "turn the light one", False),
+        ("turn [the] light[s] on", "return the light on", False),
+        ("go (up;left)", "go left up", True),
+        ("go (up;left)", "go left left", False),
+        ("{x} is up", "is up", False),
+        ("play {x}", "playground", False),
+        ("{x} up", "backup", False),
+    ],
+)
+def test_templates_match_whole_words(template, text, fits):
+    assert bool(list(Templates([("", template)], {}).fits(text))) == fits
+
+
+def test_a_mistyped_rule_is_named():
+    with pytest.raises(BadInput, match="teh"):
+        grammar("ping <teh> {host}")
+
+
+@pytest.mark.parametrize(
+    ("text", "slots", "guessed"),
+    [
+        ("Nora, could you ping the NAS, please?", {"host": "NAS"}, False),
+        ("um, ping the the media server", {"host": "media server"}, False),
+        ("ping porch light two", {"host": "porch_light_2"}, False),
+        ("ping porch lite too", {"host": "porch_light_2"}, True),
+        ("ping the NAS, no, the mail server", {"host": "mail server"}, False),
+        ("ping NAS eighty one twenty three", {"host": "NAS", "number": "8123"}, False),
+        ("what's the NAS's address", {"host": "NAS"}, False),
+        ("ping ten dot zero dot zero dot one", {"address": "10.0.0.1"}, False),
+    ],
+)
+def test_speech_as_it_comes(text, slots, guessed):
+    sentences = "ping {host} [{number}]", "ping {address}", "what is {host}'s address"
+    best = grammar(*sentences).match(text)[0]
+    assert (best.slots, best.guessed, best.unknown) == (slots, guessed, {})
+
+
+@pytest.mark.parametrize("name", ["the web server", "porch light three", "it"])
+def test_another_name_is_not_taken_for_a_known_one(name):
+    assert grammar("ping {host}").match(f"ping {name}")[0].unknown == {"host": name}
+
+
+def test_part_of_several_names_is_ambiguous():
+    (match,) = grammar("ping {host}").match("ping the server")
+    assert match.ambiguous == {"host": ["mail server", "media server"]}
+
+
+def test_many_wildcards_cannot_make_endless_readings():
+    assert len(grammar("{a} {b} {c} {d} {e} {f}").match("word " * 40)) <= 400
+
+
+@given(st.text(max_size=200))
+def test_any_text_can_be_matched(text):
+    for match in grammar("ping {host}", "{what} {number}", "{address}").match(text):
+        assert all(match.slots.values())
