@@ -7,6 +7,7 @@ walked here, and only those whose required words are all present.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from hassil import (
@@ -15,6 +16,7 @@ from hassil import (
     ListReference,
     Permutation,
     RuleReference,
+    Sentence,
     Sequence,
     TextChunk,
     parse_sentence,
@@ -22,7 +24,7 @@ from hassil import (
 
 from nora.errors import BadInput
 
-MOST_FITS = 400  # Of one template: several wildcards in a row can split a text in very many ways.
+MOST_FITS = 1_000  # Of one template: several wildcards in a row can split a text in very many ways.
 
 
 class Fit(NamedTuple):
@@ -37,15 +39,10 @@ Step = Callable[[str, list[Fit]], list[Fit]]
 class Templates:
     def __init__(self, sentences: Iterable[tuple[str, str]], rules: Mapping[str, str]) -> None:
         """Each sentence comes with the label that its fits are reported under."""
-        parsed = {name: parse_sentence(rule) for name, rule in rules.items()}
-        self._rules = {name: rule.expression for name, rule in parsed.items()}
-        self._steps: list[tuple[str, Step]] = []
+        compiled = [(label, *_compile(text, tuple(rules.items()))) for label, text in sentences]
+        self._steps = [(label, step) for label, step, _ in compiled]
         # A template needs one fragment from each of its clauses, and is filed under the rarest.
-        self._clauses: list[frozenset[frozenset[str]]] = []
-        for label, text in sentences:
-            tree = parse_sentence(text.replace("-", " "))
-            self._steps.append((label, self._step(tree.expression)))
-            self._clauses.append(tree.get_required_clauses(parsed))
+        self._clauses = [clauses for _, _, clauses in compiled]
         uses = Counter(part for clauses in self._clauses for clause in clauses for part in clause)
         self._fragments = ["", *uses]
         self._filed: dict[str, list[int]] = defaultdict(list)
@@ -62,22 +59,36 @@ class Templates:
                 label, step = self._steps[index]
                 yield from ((label, fit) for fit in step(padded, [Fit()]) if fit.end >= len(text))
 
-    def _step(self, node: Expression) -> Step:
+
+@cache
+def _compile(
+    template: str, rules: tuple[tuple[str, str], ...]
+) -> tuple[Step, frozenset[frozenset[str]]]:
+    tree, parsed = parse_sentence(template.replace("-", " ")), _parsed(rules)
+
+    def step(node: Expression) -> Step:
         match node:
             case TextChunk():
                 return _words(node.text.casefold())
             case ListReference():
                 return _wildcard(node.slot_name, node.is_end_of_word)
-            case RuleReference() if node.rule_name in self._rules:
-                return self._step(self._rules[node.rule_name])
+            case RuleReference() if node.rule_name in parsed:
+                return step(parsed[node.rule_name].expression)
             case Alternative():
-                return _any_of(*map(self._step, node.items))
+                return _any_of(*map(step, node.items))
             case Sequence():
-                return _in_turn(*map(self._step, node.items))
+                return _in_turn(*map(step, node.items))
             case Permutation():
                 orders = [Sequence([first, rest]) for first, rest in node.iterate_permutations()]
-                return self._step(Alternative([*orders]) if orders else TextChunk())
-        raise BadInput(f"A skill's sentence uses {node}, which the grammar does not have")
+                return step(Alternative([*orders]) if orders else TextChunk())
+        raise BadInput(f'The sentence "{template}" uses a rule that the grammar does not have')
+
+    return step(tree.expression), tree.get_required_clauses(parsed)
+
+
+@cache
+def _parsed(rules: tuple[tuple[str, str], ...]) -> dict[str, Sentence]:
+    return {name: parse_sentence(rule) for name, rule in rules}
 
 
 @cache  # Templates have much in common, and share their steps.
@@ -109,12 +120,13 @@ def _past_boundary(text: str, at: int) -> int:
 def _wildcard(slot: str, ends_word: bool) -> Step:
     def step(text: str, fits: list[Fit]) -> list[Fit]:
         ends = [i for i, letter in enumerate(text) if letter == " " or not ends_word]
-        return [
+        splits = (
             Fit(end, fit.literal, (*fit.slots, (slot, heard)))
-            for fit in fits[:MOST_FITS]
+            for fit in fits
             for end in ends
             if end > fit.end and (heard := text[fit.end : end].strip())
-        ]
+        )
+        return list(islice(splits, MOST_FITS))
 
     return step
 

@@ -1,14 +1,13 @@
-import itertools
-import re
+import random
 
 import pytest
-from hassil import parse_sentence, sample_expression
+from hassil import Alternative, Group, ListReference, RuleReference, parse_sentence
 from hypothesis import given
 from hypothesis import strategies as st
 
 from nora.errors import BadInput
 from nora.language.grammar import RULES, Grammar, Phrase, Vocabulary
-from nora.language.templates import Templates
+from nora.language.templates import MOST_FITS, Templates
 from supervisor.skill import Skills
 
 HOSTS = ["NAS", "media server", "mail server", "porch_light_2"]
@@ -19,15 +18,25 @@ def grammar(*sentences):
     return Grammar(Vocabulary(phrases=phrases, names={"host": {name: name for name in HOSTS}}))
 
 
-def test_what_hassil_generates_from_the_skills_templates_is_matched():
-    rules = {name: parse_sentence(rule) for name, rule in RULES.items()}
+def spoken(node, dice):
+    match node:
+        case Alternative():
+            return spoken(dice.choice(node.items), dice)
+        case Group():
+            return "".join(spoken(item, dice) for item in node.items)
+        case RuleReference():
+            return spoken(parse_sentence(RULES[node.rule_name]).expression, dice)
+        case ListReference():
+            return "zig zag"
+    return node.text
+
+
+def test_every_skills_template_fits_the_sentences_that_it_stands_for():
     written = [text for phrase in Skills.installed().phrases for text in phrase.sentences]
-    templates = Templates(((text, text) for text in written), RULES)
+    templates, dice = Templates(((text, text) for text in written), RULES), random.Random(0)
     for template in written:
         tree = parse_sentence(template.replace("-", " ")).expression
-        samples = sample_expression(tree, expansion_rules=rules, expand_lists=False)
-        for sample in itertools.islice(samples, 0, 40, 7):
-            text = " ".join(re.sub(r"{\w+}", "zig zag", sample).casefold().split())
+        for text in (" ".join(spoken(tree, dice).casefold().split()) for _ in range(4)):
             assert template in dict(templates.fits(text)), text
 
 
@@ -84,7 +93,7 @@ def test_part_of_several_names_is_ambiguous():
 
 
 def test_many_wildcards_cannot_make_endless_readings():
-    assert len(grammar("{a} {b} {c} {d} {e} {f}").match("word " * 40)) <= 400
+    assert len(grammar("{a} {b} {c} {d} {e} {f}").match("word " * 40)) <= MOST_FITS
 
 
 @given(st.text(max_size=200))
