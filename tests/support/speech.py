@@ -1,12 +1,14 @@
 """People speaking, for `nora run --mic`, and what came out of `--speaker`."""
 
+import time
 from functools import cache
 
 import numpy as np
 import soundfile
 
+from device.audio.files import WAV_HEADER_BYTES
 from device.audio.samples import HEARING_RATE as RATE
-from device.audio.samples import resampled
+from device.audio.samples import from_pcm, resampled, to_pcm
 from device.hearing.recogniser import Recogniser
 from device.speaking.synthesiser import Synthesiser
 from nora import models
@@ -86,9 +88,44 @@ def _recogniser():
     return Recogniser(models.RECOGNISER)
 
 
-def transcript(samples, prompt="Nora says."):
+def transcript(samples, prompt="Nora says.", gap=0.7):
     """What a listener would hear in the loudspeaker's sound."""
     listener = _recogniser()
-    parts = (samples[int(a * RATE) : int(b * RATE) + 1600] for a, b in sounds(samples))
+    parts = (samples[int(a * RATE) : int(b * RATE) + 1600] for a, b in sounds(samples, gap))
     readings = (listener.read(listener.encode(np.pad(part, 1600)), prompt) for part in parts)
     return " ".join(reading[0].text for reading in readings if reading)
+
+
+class LiveMicrophone:
+    """`--mic` for a test that must wait for Nora before it says the next thing.
+
+    Nora reads the file half a second ahead of the clock, so what is written beyond that is heard.
+    """
+
+    AHEAD_SECONDS = 1.0
+
+    def __init__(self, nora, seconds=170):
+        self._nora, self._path = nora, nora.home.with_suffix(".mic.wav")
+        self._speaker = nora.home.with_suffix(".speaker.wav")
+        Scene(seconds).save(self._path)
+        nora.start("--mic", self._path, "--speaker", self._speaker)
+
+    @property
+    def now(self):
+        return time.monotonic() - self._nora.ready_at
+
+    def say(self, *parts):
+        """Texts, samples and pauses in seconds. Returns their spans, once they have been heard."""
+        scene = Scene(0)
+        for part in parts:
+            scene.wait(part) if isinstance(part, int | float) else scene.say(part)
+        pcm, start = to_pcm(scene.samples()), self.now + self.AHEAD_SECONDS
+        with self._path.open("r+b") as file:
+            file.seek(WAV_HEADER_BYTES + 2 * round(start * RATE))
+            file.write(pcm)
+        time.sleep(max(0, start + scene.seconds - self.now))
+        return [(start + first, start + last) for first, last in scene.spans]
+
+    def played(self, since=0):
+        data = self._speaker.read_bytes()[WAV_HEADER_BYTES:]
+        return from_pcm(data[: len(data) // 2 * 2])[round(since * RATE) :]
