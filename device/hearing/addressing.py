@@ -16,8 +16,6 @@ _SPOKEN_OF = re.compile(
     r"|thinks|knows|does not|did not|is (not|a|an|in|at|so|very|here|\w+ing)"
     r"|will (be|not)|would (be|not|like))\b"
 )
-    r"(?i)\b(k?n(o|au|aw|ou|ow)+'?r+'?[aeiu]|[dlmcf]?[oa]u?ra\b|nor\b|noah)"
-)
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
 _BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|yeah|yes|yep|ok|right|sure|i see|wow)+")
 _SILENCING = re.compile(
