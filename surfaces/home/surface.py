@@ -101,6 +101,7 @@ class HomeSurface(Surface):
             ]
         if len(things) > MAX_READ:
             raise CallFailed(f"I can read {MAX_READ:,} things at once, at most", "invalid")
+        await house.broker.check()  # What it sent before now has then been taken in.
         if ask:
             await house.control.refresh([house.registry.entities[thing.id] for thing in things])
         now, readings = time.time(), []

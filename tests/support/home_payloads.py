@@ -66,9 +66,11 @@ class Trial:
 
     def _settle(self):
         self.home.publish("settled", "", qos=1).wait_for_publish(20)
-        self.client.call("home.set", devices=["sensor/marker"], state="on")  # Only a round trip.
+        self.client.call("home.read", devices=["sensor/marker"])
 
     def _try(self, thing):
+        if thing["kind"] == "scene":
+            return  # It has no state to confirm.
         if thing["kind"] == "sensor":
             reading = self.client.call("home.read", devices=[thing["id"]], ask=False)[0]
             works = "value" in reading or "state" in reading
@@ -78,6 +80,7 @@ class Trial:
                 self.client.call(effector, devices=[thing["id"]], **c) for c in _changes(thing)
             )
             verdicts = [outcomes[0]["verdict"] for outcomes in calls]
+            print(verdicts) if "Office" in thing["name"] else 0
             works = bool(verdicts) and set(verdicts) == {"done"}
         (self.tally.working if works else self.tally.failing).append(
             f"{thing['name']} {thing['id']}"

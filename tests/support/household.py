@@ -108,11 +108,12 @@ class Household:
         self.folder.mkdir(parents=True, exist_ok=True)
         self.scenes = [name for name, kind in (devices or {}).items() if kind == "scene"]
         self.devices = {n: kind for n, kind in (devices or {}).items() if kind != "scene"}
-        self.groups, self._addresses = groups or {}, {}
+        self.groups, self.addresses = groups or {}, {}
         self.states = {name: dict(KINDS[kind][1]) for name, kind in self.devices.items()}
         self.silent = set()  # Devices that take commands and never answer.
         self.commands = []  # (name, payload) of each `/set`.
         self.commanded_at = None  # time.monotonic() of the latest.
+        self.on_command = lambda: None
         self.heard = []  # (topic, text) of all else that is not under the bridge's topic.
         self.answers = {}  # By topic: a function of the text, for devices of other makes.
         self.broker, self._online = None, threading.Event()
@@ -159,13 +160,13 @@ class Household:
     def announce(self):
         """Publish the device list, as the bridge does after each change to `devices`."""
         for name, kind in self.devices.items():
-            self._addresses.setdefault(name, address(len(self._addresses)))
+            self.addresses.setdefault(name, address(len(self.addresses)))
             self.states.setdefault(name, dict(KINDS[kind][1]))
         groups = [
             {
                 "id": number,
                 "friendly_name": name,
-                "members": [{"ieee_address": self._addresses[m], "endpoint": 1} for m in members],
+                "members": [{"ieee_address": self.addresses[m], "endpoint": 1} for m in members],
             }
             for number, (name, members) in enumerate(self.groups.items())
         ]
@@ -173,7 +174,7 @@ class Household:
         for number, name in enumerate(self.scenes):
             scene = {"name": name, "command_topic": f"{BASE}/{name}/set", "payload_on": "{}"}
             self.publish(f"homeassistant/scene/scene{number}/config", scene, retain=True)
-        listed = device_list(self.devices, self._addresses)
+        listed = device_list(self.devices, self.addresses)
         self.publish(f"{BASE}/bridge/devices", listed, retain=True, qos=1).wait_for_publish(20)
 
     def publish(self, topic, payload, retain=False, qos=0):
@@ -203,6 +204,7 @@ class Household:
             if verb == "set":
                 self.commanded_at = time.monotonic()
                 self.commands.append((name, dict(change)))
+                self.on_command()
             if name in self.states and name not in self.silent:
                 self.report(name, **self._effects(name, change))
 

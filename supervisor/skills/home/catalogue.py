@@ -35,6 +35,7 @@ _SORT_TAGS = {
     "presence": "motion",
     "outlet": "plug",
 }
+_UNMARKED = frozenset({*NOUNS, "on", "off"})
 _ENDS_NO_NAME = re.compile(r"percent|degrees?|kelvin|bit|little|lot|touch|tad")
 _PHRASES = {
     "air conditioning": "ac", "air conditioner": "ac", "air con": "ac", "co 2": "co2",
@@ -109,7 +110,6 @@ class Catalogue:
         self._of_sensors: dict[str, tuple[str, ...]] = {}
         for thing in self.things.values():
             self._add(thing)
-        self.tagged.setdefault("lamp", self.tagged["light"])
         self.own_room = squashed(own_room)
         if own_room:
             self.places.setdefault(self.own_room, set())
@@ -160,7 +160,7 @@ class Catalogue:
         spellings = self._of_sensors if thing.kind in ("sensor", "person") else self._spellings
         for name in (thing.name, *thing.aliases):
             self.named[squashed(name)].add(thing.id)
-            if singular(squashed(name)) not in NOUNS:
+            if singular(squashed(name)) not in _UNMARKED:
                 spellings[squashed(name)] = tokens(name)
         self.named[squashed(thing.full_name)].add(thing.id)
         self.parts[squashed(thing.device)].add(thing.id)

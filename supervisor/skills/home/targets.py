@@ -280,6 +280,7 @@ class _Search:
 
     def _category(self, tag: str, plural: bool) -> list[Thing]:
         phrase, catalogue = self.phrase, self.catalogue
+        tag = "light" if tag == "lamp" and not catalogue.tagged.get(tag) else tag
         tagged = catalogue.tagged.get(tag, set())
         # "All the fans" stays in the room: a fan elsewhere is rarely what a person can feel.
         widened = phrase.every and (tag != "fan" or self.harmless)

@@ -129,7 +129,9 @@ class Bridge:
         address = hardware(device["ieee_address"])[:40]
         members = [thing for _, thing in self.endpoints[address]]
         for endpoint in (device.get("endpoints") or {}).values():
-            entities += [_scene(s, topic, address, members) for s in endpoint.get("scenes", [])]
+            for scene in endpoint.get("scenes", []):
+                named = scene | {"name": f"{device['friendly_name']} {scene['name']}"}
+                entities.append(_scene(named, topic, address, members))
 
     def _dated_reading(self, message: Message) -> float:
         replayed = message.at - self.started < REPLAY_SECONDS and _last_seen(message) is None
