@@ -41,6 +41,6 @@ def trying_port(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     if found["open"] is None:
         return fail(f"I can't tell about {port}: {found['detail']}.")
     found = found | {"trouble": not found["open"]}
-    if found["state"] in ("open", "closed"):
+    if found["state"] in ("open", "closed", "blocked"):
         return finish(f"P{port[1:]} is {found['state']}.", found)
     return finish(f"I can't reach {port}: {found['detail']}.", found)

@@ -38,8 +38,8 @@ class Capture:
         self.flowing, self._ended = False, False
         self.first_at = self.last_at = self._keyframe_at = 0.0
         self._moments: list[float] = []
-        self._url, self._seconds, self._ends = url, seconds, time.monotonic() + seconds
         self._loop, self._news, self._wanted = asyncio.get_running_loop(), asyncio.Event(), True
+        self._url, self._seconds, self._ends = url, seconds, self._loop.time() + seconds
 
     def __enter__(self) -> Self:
         threading.Thread(target=self._receive, daemon=True).start()
@@ -67,10 +67,11 @@ class Capture:
         return round(1 / statistics.median(gaps), 1) if gaps else None
 
     def _receive(self) -> None:
+        patience = self._seconds * 2 + STALLED_SECONDS  # Only frees the thread; `until` keeps time.
         # Its errors quote the URL, and all mean the same here: no more will come.
         with (
             suppress(av.FFmpegError, OSError, ValueError),
-            av.open(self._url, container_options=_OPTIONS, timeout=self._seconds) as container,
+            av.open(self._url, container_options=_OPTIONS, timeout=patience) as container,
         ):
             for stream in container.streams.video[:1]:
                 if decoder := stream.codec_context:

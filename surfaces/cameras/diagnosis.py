@@ -1,7 +1,6 @@
 """One camera, layer by layer: name, host, port, answer, login, path, frames, picture."""
 
 import asyncio
-import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
@@ -25,13 +24,17 @@ _streams = asyncio.Semaphore(STREAMS_AT_ONCE)
 _decoders = ThreadPoolExecutor(2, "decoder")  # Whole frames are the memory that matters.
 
 
+def _now() -> float:
+    return asyncio.get_running_loop().time()
+
+
 async def diagnose(camera: Camera, seconds: float, log_in: bool, snapshot: bool) -> dict[str, Any]:
     """A `verdict` and its `detail`; also what was seen of the picture, or the `image` itself."""
     gate, ips = Gate.of(camera), list[str]()
     try:
-        ends = time.monotonic() + seconds
+        ends = _now() + seconds
         ips = await resolve(camera.host, min(RESOLVE_SECONDS, seconds))
-        patience = min(CONNECT_SECONDS, max(ends - time.monotonic(), seconds / 4))
+        patience = min(CONNECT_SECONDS, max(ends - _now(), seconds / 4))
         ip = await open_port(ips, camera.port, patience)
         if not log_in:
             return {"verdict": "wrong password", "detail": REFUSED, "held": True}
@@ -58,7 +61,7 @@ async def _shake_hands(camera: Camera, ip: str, ends: float, gate: Gate) -> tupl
                 still = reply.headers.get_content_maintype() == "image"
     except TimeoutError:
         raise Fault("hangs", "it accepts a connection and then hangs") from None
-    return still, (clock.when() or ends) - time.monotonic()
+    return still, (clock.when() or ends) - _now()
 
 
 async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> dict[str, Any]:

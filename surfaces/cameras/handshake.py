@@ -71,7 +71,7 @@ class Handshake:
         if not await gate.admit():
             raise Fault("wrong password", "its recorder refuses the same password for others")
         clock.reschedule(loop.time() + left)
-        refused = False
+        refused: bool | None = False
         try:
             try:
                 reply = await self._ask(answer)
@@ -80,6 +80,9 @@ class Handshake:
                 reply = await self._ask(answer)
             refused = reply.code in (401, 403)
             return reply
+        except asyncio.CancelledError:
+            refused = False if clock.expired() else None
+            raise
         finally:
             gate.leave(refused)
 

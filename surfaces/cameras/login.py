@@ -74,9 +74,11 @@ class Gate:
         self._tries += 1
         return True
 
-    def leave(self, refused: bool) -> None:
-        self._refusals += refused
-        self._open |= not refused
+    def leave(self, refused: bool | None) -> None:
+        """None gives the turn back: the try was called off."""
+        self._tries -= refused is None
+        self._refusals += refused is True
+        self._open |= refused is False
         self._changed.set()
         self._changed = asyncio.Event()
 

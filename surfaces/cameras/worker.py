@@ -12,12 +12,14 @@ import os
 import resource
 import signal
 import sys
+import warnings
 from typing import Any
 
 from surfaces.cameras.camera import Camera
 from surfaces.cameras.diagnosis import diagnose
+from surfaces.cameras.fair_loop import FairLoop
 
-NICENESS = 10
+NICENESS = 5
 
 
 async def _answer(number: int, camera: dict[str, Any], **options: Any) -> None:
@@ -49,4 +51,5 @@ if __name__ == "__main__":
     most_files = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core would hold the passwords.
-    asyncio.run(_serve())
+    warnings.simplefilter("ignore")  # The video library lists the options that it had no use for.
+    FairLoop().run_until_complete(_serve())

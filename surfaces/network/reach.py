@@ -120,7 +120,8 @@ async def tcp_echo(ip: str, port: int, seconds: float) -> float | None:
 
 
 async def first_answer(ips: Iterable[str], seconds: float) -> Answer | None:
-    ends, icmp_refused = time.monotonic() + seconds, asyncio.Event()
+    now = asyncio.get_running_loop().time
+    ends, icmp_refused = now() + seconds, asyncio.Event()
 
     async def attempt(ip: str, port: int | None, delay: float) -> Answer | None:
         if port == FIRST_PORT:
@@ -129,7 +130,7 @@ async def first_answer(ips: Iterable[str], seconds: float) -> Answer | None:
                     await icmp_refused.wait()
         elif delay:
             await asyncio.sleep(delay)
-        left = ends - time.monotonic()
+        left = max(ends - now(), seconds / 4)
         try:
             ms = await (tcp_echo(ip, port, left) if port else echo(ip, left))
         except PermissionError:

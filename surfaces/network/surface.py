@@ -87,10 +87,15 @@ class NetworkSurface(Surface):
 
     @reads(timeout=45)
     async def port(self, host: HostName, port: Port) -> dict[str, Any]:
-        """Find out whether a TCP port is open on a host."""
+        """Find out whether a TCP port is open on a host.
+
+        `state` is open, closed or blocked; or else the host's verdict: down, unresolved, unknown.
+        """
         name, address = find_host(host, self._hosts)
         found = await look_at_host(name, Address(address.host, port), self._options.timeout)
-        state = {"up": "open", "port closed": "closed"}.get(found["verdict"], found["verdict"])
+        state = (
+            found["detail"].split()[-1] if found["detail"].startswith("port") else found["verdict"]
+        )
         return {
             "name": name,
             "port": port,
