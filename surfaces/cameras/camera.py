@@ -57,6 +57,8 @@ def parse_camera(
     if (scheme := scheme.lower().replace("rtspx", "rtsps")) not in PORTS:
         raise ValueError(f"the url must begin with one of {', '.join(PORTS)}")
     login, place = _split_login(rest)
+    if not login and re.search(r"@[\w-]+(\.[\w-]+\.|\.[a-z]|[/:])", model):
+        raise ValueError("the url is cut at a separator in its password; put it in quotes")
     authority = re.split(r"[/?#]", place)[0]
     try:
         address = parse_address(authority)

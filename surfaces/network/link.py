@@ -55,7 +55,7 @@ def own_fault(ip: str) -> str | None:
             return NO_ROUTE if has_link() else LINK_DOWN
         source = probe.getsockname()[0]
     live = {cidr.partition("/")[0] for cidrs in live_links().values() for cidr in cidrs}
-    return None if source in live else LINK_DOWN
+    return None if source in (*live, ip) else LINK_DOWN
 
 
 def default_route() -> Route | None:

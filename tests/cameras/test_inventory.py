@@ -70,12 +70,14 @@ def test_a_spreadsheet_with_its_own_headings_and_bad_rows(tmp_path):
         "Cameras 2026;;;;\r\nCamera Name;RTSP URL;Model No.;Username;Password\r\n"
         "Porch;rtsp://porch.test/1;RLC-510A;admin;hunter2\r\n;;;;\r\n"
         "Shed;rtsp://admin:hunter2@;;;\r\nYard;ftp://admin:hunter2@yard.test;;;\r\n"
-        "rtsp://admin:hunter2@swapped.test;Gate;;;\r\n",
+        "rtsp://admin:hunter2@swapped.test;Gate;;;\r\nLoft;rtsp://admin:12;hunter2@loft.test/1\r\n",
     )
     assert [(c.name, c.model, c.password) for c in rows.values()] == [
         ("Porch", "RLC-510A", "hunter2")
     ]
-    assert [problem.partition(", ")[2][:6] for problem in skipped] == ["line 5", "line 6", "line 7"]
+    assert [problem.partition(", ")[2][:6] for problem in skipped] == [
+        f"line {n}" for n in range(5, 9)
+    ]
     assert "hunter2" not in str(skipped)
 
 
