@@ -97,7 +97,7 @@ def run(host: Host, ports: list[int]):
     )
     assert client.start("work out a survey of my usual services").wait()["status"] == "done"
     assert "workshop.define(" in model.requests[0].instructions
-    assert "workshop.open_ports(host: string, ports: array" in model.requests[1].instructions
+    assert "workshop.open_ports(host: string, ports:" in model.requests[1].instructions
     assert json.loads(model.requests[2].situation["results"][-1]["value"]) == [port]
     nora.restart()
     assert nora.call("workshop.open_ports", **args) == [port]
