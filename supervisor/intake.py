@@ -52,6 +52,8 @@ class Intake:
         self._agenda.settle()
 
     def _respond(self, intent: Intent, occasion: Occasion, receipt: Receipt) -> None:
+        if self._cell.changed_at("notes/focus") is None:  # History has been erased.
+            self._beliefs.focus = Focus()
         before = self._beliefs.focus.model_copy()
         decision = self._router.route(intent, occasion.stale)
         if not isinstance(decision, Decision):
