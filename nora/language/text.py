@@ -9,7 +9,7 @@ MAX_CORRECTED_WORDS = 16
 
 _CONTRACTIONS = [
     (r"\b(what|where|how|who|when|why|that|there|it|here|everything)'s\b", r"\1 is"),
-    (r"\b(what|where|how|that|there)s\b", r"\1 is"),
+    (r"\b(what|where|when|how|that|there)s\b", r"\1 is"),
     (r"\b(can'?t|cannot)\b", "can not"),
     (r"\bwon'?t\b", "will not"),
     (r"\b(is|are|was|were|do|does|did|has|have|could|would|should|need)n'?t\b", r"\1 not"),

@@ -145,12 +145,13 @@ def forget_that(_: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     "(forget|delete|erase) everything (you remember|i [have] (told you|asked you to remember))",
+    "forget [about] everything",
     "(forget|delete|erase|clear) [all] [of] your (notes|memories|memory)",
     changes=True,
 )
 def forget_all(_: Request, beliefs: Beliefs) -> Decision:
     if not (facts := _facts(beliefs)):
-        return say("I don't remember anything.")
+        return otherwise("I don't remember anything.")
     return clarify(f"Shall I forget {count(len(facts), 'thing')}?", {"yes": _choice(list(facts))})
 
 
@@ -170,7 +171,8 @@ def _facts(beliefs: Beliefs) -> dict[str, str]:
 
 def _about(topic: str, facts: dict[str, str], by_sound: bool = True) -> dict[str, str]:
     """The facts that hold every word of the topic, or else words that sound the same."""
-    if not (wanted := content_words(topic) - _FILLER):
+    said = content_words(topic)
+    if not (wanted := said - _FILLER or said & content_words("name")):
         return {}
     found = {key: fact for key, fact in facts.items() if wanted <= content_words(fact)}
     if found or not by_sound or len(wanted) < 2:

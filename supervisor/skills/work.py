@@ -118,7 +118,7 @@ def progress(request: Request, beliefs: Beliefs) -> Decision | None:
     return _how_it_ended(request["work"], beliefs)
 
 
-@skill.hears(f"{STOP} {ALL}", f"forget [about] {ALL}", changes=True)
+@skill.hears(f"{STOP} {ALL}", changes=True)
 def stop_all(_: Request, beliefs: Beliefs) -> Decision:
     return _steer_all("stop", steering.candidates("stop", beliefs), beliefs)
 
@@ -238,6 +238,11 @@ def restart(request: Request, beliefs: Beliefs) -> Decision | None:
     return resume(request, beliefs) if held and reference.is_work(request["work"]) else None
 
 
+@skill.hears("(hold on|hang on|wait|(one|just a|wait a) (moment|second|sec|minute)|let me think)")
+def one_moment(_: Request, __: Beliefs) -> Decision:
+    return otherwise("Okay.")
+
+
 @skill.hears(changes=True)
 def chosen(request: Request, beliefs: Beliefs) -> Decision:
     return steering.by_id(request["goal"], request["verb"], "", beliefs)
@@ -253,6 +258,8 @@ def all_offered(_: Request, beliefs: Beliefs) -> Decision | None:
 
 def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | None:
     possible = steering.candidates(verb, beliefs)
+    if description.removeprefix("about ") == "everything":
+        return None  # "Forget everything" is not about the work.
     if each := reference.several(description, possible):
         return _giving_way(_steer_all(verb, each, beliefs), description)
     goals = reference.named(description, beliefs.work)
@@ -284,7 +291,7 @@ def _steer_unnamed(verb: Verb, beliefs: Beliefs) -> Decision:
     # After "set a timer", "cancel that" is not about the check that happens to be running.
     last = focus.match.intent if focus.match else ""
     changed = last and last not in skill.handlers and beliefs.grammar.phrases[last].changes
-    if changed and verb != "resume" and not steering.in_focus(beliefs):
+    if changed and verb == "stop" and not steering.in_focus(beliefs):
         return _giving_way(steering.which(verb, goals))
     return _giving_way(_steer_one(verb, goals, beliefs))
 

@@ -20,6 +20,7 @@ def facts(desk):
             "where did I leave my car",
             "your car is on level 3",
         ),
+        ("remember that my name is Sam", "what's my name", "your name is Sam"),
         (
             "remember: the gate code is 4711#B, thanks",
             "what's the gate code",
@@ -92,6 +93,13 @@ def test_forgetting_asks_when_it_could_be_either(desk):
     assert desk.say("forget everything you remember") == "Shall I forget 1 thing?"
     desk.say("yes")
     assert not facts(desk)
+
+
+def test_forget_everything_asks_and_leaves_the_work_alone(desk):
+    desk.say("survey the house")
+    desk.say("remember that the spare key is in the shed")
+    assert desk.say("forget everything").endswith("?")
+    assert desk.statuses == ["waiting"] and facts(desk)
 
 
 def test_limits_are_stated_and_lose_nothing(desk, monkeypatch):
