@@ -19,6 +19,7 @@ from tests.support.household import Household
 from tests.support.speech import RATE, Scene
 
 AUDIO = SHARED / "data/audio"
+SPEECH_LEVEL = 0.06
 OPENER, CLIPS_AN_OPENER = "Nora, who are you?", 2
 _KINDS = {
     "climate": "thermostat",
@@ -76,18 +77,18 @@ def in_follow_up(requests, gap=4.5):
     return scene, places
 
 
-def add_noise(scene, decibels, speech_level=0.08):
-    """Kitchen noise under the whole scene, that far below speech of the given level."""
-    noise = clips("noise")[0].samples
-    scene.background = noise * np.float32(speech_level / level(noise) / 10 ** (decibels / 20))
+def add_noise(scene, decibels, noise=None):
+    """By default kitchen noise, under the whole scene, that far below speech `at_level`."""
+    noise = clips("noise")[0].samples if noise is None else noise
+    scene.background = noise * np.float32(SPEECH_LEVEL / level(noise) / 10 ** (decibels / 20))
 
 
-def at_level(samples, wanted=0.08):
-    return samples * np.float32(min(wanted / level(samples), 0.95 / np.abs(samples).max()))
+def at_level(samples):
+    return samples * np.float32(min(SPEECH_LEVEL / level(samples), 0.95 / np.abs(samples).max()))
 
 
 @contextmanager
-def household(folder, files=None):
+def household(folder, files=None, settings=""):
     """An Appliance, not yet started, with the names of fixtures.yaml as its devices."""
     fixtures = yaml.safe_load((AUDIO / "commands/fixtures.yaml").read_text())["fixtures"]
     devices = {
@@ -97,7 +98,7 @@ def household(folder, files=None):
     }
     devices |= {f"{area['name']}/light": "light" for area in fixtures["areas"]}
     with Household(folder / "broker", devices | {"lamp": "light"}) as home:
-        settings = f'room = "office"\n{home.settings}'
+        settings = f'room = "office"\n{home.settings}{settings}'
         with Appliance(folder / "home", settings, files) as nora:
             yield nora, home
 
@@ -110,6 +111,11 @@ def heard_in(nora, scene):
         for e in remarks
         if e["value"]["who"] == "person"
     ]
+    return by_span(scene, said)
+
+
+def by_span(scene, said):
+    """Of texts with their times, the last one during or after each thing in the scene."""
     limits = [start for start, _ in scene.spans[1:]] + [np.inf]
     return [
         next((text for at, text in reversed(said) if start < at < limit), "")

@@ -1,4 +1,3 @@
-
 import pytest
 
 from nora.cell import Cell

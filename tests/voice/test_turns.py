@@ -1,0 +1,111 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from device import turns
+from device.attention import Attention
+from device.hearing import addressing
+from device.hearing.wake import SHARE_OF_A_CORE, Allowance
+from device.turns import Event, State, Turns
+from device.utterance import Standing, Utterance
+
+FRAME = 0.032
+
+
+def events(pattern, patience=turns.COMPLETE):
+    """`#` is a voiced frame."""
+    machine, found = Turns(), []
+    for number, mark in enumerate(pattern, 1):
+        if event := machine.advance(mark == "#", number * FRAME):
+            found.append(event)
+        if machine.state is State.LULL:
+            machine.patience = patience
+    return found
+
+
+def test_a_pause_of_400_ms_stays_inside_the_turn():
+    spoken = "#" * 20 + "." * 13 + "#" * 10 + "." * 30
+    assert events(spoken) == [Event.ONSET, Event.LULL, Event.RESUMED, Event.LULL, Event.END]
+
+
+def test_no_turn_ends_before_it_has_been_judged():
+    assert events("#" * 10 + "." * 500, patience=None) == [Event.ONSET, Event.LULL]
+
+
+def test_speech_that_never_stops_is_capped():
+    assert Event.END in events("#" * round((turns.LONGEST_TURN_SECONDS + 1) / FRAME))
+
+
+@given(st.text("#.", max_size=300))
+def test_every_turn_that_begins_ends(pattern):
+    found = events(pattern + "." * 40)
+    assert found.count(Event.ONSET) == found.count(Event.END)
+    assert bool(found) == ("#" in pattern)
+
+
+@pytest.mark.parametrize(
+    ("heard", "asked"),
+    [
+        ("Nora, is the NAS up?", "is the NAS up?"),
+        ("Nora is the NAS up?", "is the NAS up?"),
+        ("Hey Norah. Turn off the lamp.", "Turn off the lamp."),
+        ("What time is it, Nora?", "What time is it"),
+        ("and that's the news. Nora, stop.", "stop."),
+        ("Nora? Nora, what time is it?", "what time is it?"),
+        ("Nora.", ""),
+        ("Nora is coming tomorrow.", None),
+        ("Nora said to turn off the lights.", None),
+        ("I told Nora to turn off the lights.", None),
+        ("Nora's lamp is on.", None),
+        ("Is the NAS up?", None),
+        ("Laura, turn off the lights.", None),
+    ],
+)
+def test_the_name_addresses_only_when_it_calls(heard, asked):
+    assert addressing.after_name(heard) == asked
+
+
+def request(attention, text, now, familiar=True, ringing=False):
+    utterance = Utterance(attention.standing(now, False, ringing), [], now)
+    return attention.request_in(text, utterance, lambda _: familiar)
+
+
+@pytest.fixture
+def attention():
+    return Attention(follow_up=8, by_name=True, open_minded=False)
+
+
+def test_the_window_counts_from_the_end_of_playback(attention):
+    attention.took_request(0, named=True, understood=True)
+    attention.spoke(20, "The NAS is up.", invites_reply=True, asked=False)
+    assert request(attention, "And the printer?", 27)
+    assert not request(attention, "I fed the cat.", 27, familiar=False)
+    assert not request(attention, "And the printer?", 29)
+
+
+def test_a_late_echo_is_never_a_turn(attention):
+    attention.spoke(10, "I'm Nora, the voice of this room.", invites_reply=True, asked=False)
+    assert request(attention, "Nora, the voice of this room.", 11) is None
+
+
+def test_a_television_cannot_keep_the_window_open(attention):
+    attention.took_request(0, named=True, understood=False)
+    for now in (5, 10):
+        assert attention.standing(now, False, False) is Standing.FOLLOWING
+        attention.took_request(now, named=False, understood=False)
+        attention.spoke(now + 1, "I can't do that.", invites_reply=True, asked=False)
+    assert attention.standing(12, False, False) is Standing.OVERHEARD
+
+
+def test_a_ringing_alarm_admits_only_what_silences_it(attention):
+    assert request(attention, "Stop!", 50, ringing=True) == "Stop!"
+    assert request(attention, "Unlock the door.", 50, ringing=True) is None
+
+
+def test_overheard_speech_gets_a_bounded_share_of_a_core():
+    allowance, spent = Allowance(), 0
+    for tenth in range(36_000):
+        if allowance.left(tenth / 10) > 0:
+            allowance.spend(0.2)
+            spent += 0.2
+    assert spent / 3600 == pytest.approx(SHARE_OF_A_CORE, rel=0.05)
