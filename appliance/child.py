@@ -22,7 +22,7 @@ class Child:
         self.start_at, self.hung_at = 0.0, math.inf
         self._wait = 0.0
 
-    def start(self, environment: dict[str, str]) -> None:
+    def start(self, **environment: str) -> None:
         prctl = ctypes.CDLL(None).prctl
         self.start_at = time.monotonic()
         self.process = subprocess.Popen(

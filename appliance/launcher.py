@@ -111,7 +111,7 @@ class Launcher:
                 return math.inf
             if child.start_at > now:
                 return child.start_at
-            child.start({watchdog.LAUNCHED: "" if self._ready_at else watchdog.ATTENDED})
+            child.start(**{watchdog.LAUNCHED: "" if self._ready_at else watchdog.ATTENDED})
         elif child.hung_at <= now:
             self._tell(f"{child.name} has hung")
             child.kill()

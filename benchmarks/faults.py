@@ -8,7 +8,7 @@ import random
 import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -89,7 +89,9 @@ def audit(nora, replies):
     cell = Cell.open(Home(nora.home), "owner")
     receipts = {entry.value["intent"]: entry.value["goals"] for entry in cell.read("receipts")}
     intents = {e.value["text"] or e.value["args"].get("cup"): e.seq for e in cell.read("intents")}
-    said = Counter(entry.value["intent"] for entry in cell.read("say"))
+    said = defaultdict(list)
+    for line in (entry.value for entry in cell.read("say") if entry.value["kind"] != "ask"):
+        said[line["intent"]].append(line["text"])
     effects = Counter(boiled(nora.home))
     effects.update(item.value["length"] for item in cell.items("world/clock/schedule/"))
     facts = str([item.value for item in cell.items("notes/facts/")])
@@ -101,8 +103,10 @@ def audit(nora, replies):
         goals = [cell.get(f"goals/{goal}") for goal in receipts.get(seq, [])]
         if seq is None:
             fate = "LOST" if reply or made else "never acknowledged"
-        elif made > 1 or said[seq] > 1 or len(goals) > 1:
-            fate = "DONE TWICE"
+        elif made > 1 or len(goals) > 1:
+            fate = f"DONE TWICE: {args}"
+        elif len(said[seq]) > len(set(said[seq])):
+            fate = f"SAID TWICE: {said[seq]}"
         elif kind == "fact":
             fate = "done" if f"crate {number} holds" in facts else "LOST"
         elif not goals or None in goals:
@@ -115,7 +119,7 @@ def audit(nora, replies):
         elif kind != "finding" and goals[0]["status"] == "asking" and not made:
             fate = "delayed, and asks first"
         else:
-            fate = f"FAILED: {goals[0]['outcome']}"
+            fate = f"FAILED: {goals[0]['status']}, made {made} times: {said[seq]}"
         fates[fate] += 1
     return fates
 
