@@ -1,7 +1,7 @@
 """Whatever a widget is bound to, as rows; and which rows meet a condition."""
 
 import re
-from collections.abc import Iterable
+from itertools import chain
 from typing import Any, NamedTuple
 
 from nora.boards.model import Condition, Widget
@@ -15,7 +15,9 @@ WELL = frozenset(
 )
 UNWELL = frozenset({"offline", "down", "dead", "unreachable", "unavailable", "disconnected"})
 COLUMNS_AT_A_GLANCE = 4
+_BLANK: tuple[Any, ...] = (None, "", [], {})
 
+_MOMENT = re.compile(r"(^|_)(at|since|due|time|seen|created|checked|until)$")
 # No SVG: it is a document, not a picture.
 _PICTURE = re.compile(r"data:image/(jpeg|png|gif|webp);base64,")
 
@@ -56,22 +58,21 @@ def named_row(name: str, value: Any) -> Row:
     return {"name": name} | (value if isinstance(value, dict) else {"value": value})
 
 
-def columns_of(rows: Iterable[Row]) -> list[str]:
+def columns_of(rows: list[Row]) -> list[str]:
     """Those that hold something, in the order of the fields."""
-    filled: dict[str, bool] = {}
-    for row in rows:
-        for column, value in row.items():
-            filled[column] = filled.get(column) or value not in (None, "", [], {})
-    return [column for column, used in filled.items() if used]
+    return [c for c in _fields(rows) if any(row.get(c) not in _BLANK for row in rows)]
+
+
+def _fields(rows: list[Row]) -> list[str]:
+    return list(dict.fromkeys(chain.from_iterable(rows)))
 
 
 def is_number(value: Any) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool)
+    return type(value) in (int, float)
 
 
 def is_moment(column: str, value: Any) -> bool:
-    named = re.search(r"(^|_)(at|since|due|time|seen|created|checked|until)$", column)
-    return bool(named) and is_number(value) and 1e9 < value < 1e10
+    return is_number(value) and 1e9 < value < 1e10 and bool(_MOMENT.search(column))
 
 
 def numeric_columns(rows: list[Row]) -> list[str]:
@@ -94,7 +95,7 @@ def word_of(column: str, value: Any) -> str:
 
 def state_column(rows: list[Row]) -> str | None:
     """The column that says how each row is."""
-    columns = list(dict.fromkeys(column for row in rows for column in row))
+    columns = _fields(rows)
     for names in (("status", "state"), WELL | UNWELL):
         if found := next((column for column in columns if column in names), None):
             return found
@@ -116,7 +117,8 @@ def visible_columns(rows: list[Row], widget: Widget) -> list[str]:
     said_elsewhere = {"id", "unit", *WELL, *UNWELL} - {state}
     columns = [c for c in columns_of(rows) if c not in said_elsewhere] or columns_of(rows)
     fixed = {c.column for c in widget.only if c.test == "is"} - {*columns[:1]}
-    moments = [c for c in columns if any(is_moment(c, row.get(c)) for row in rows)]
+    timed = filter(_MOMENT.search, columns)
+    moments = [c for c in timed if any(is_moment(c, row.get(c)) for row in rows)]
     first = [c for c in columns if c not in fixed][:COLUMNS_AT_A_GLANCE]
     always = [*first, *moments[:1], state, "value", widget.sort]
     return [column for column in columns if column in always]

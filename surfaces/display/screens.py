@@ -16,7 +16,6 @@ from nora.boards.model import CURRENT, SCREENS, Board
 from nora.bus.wire import Call
 from nora.cell import Cell
 from nora.errors import CallFailed, DiskFull
-from nora.redaction import redact_values
 from surfaces.display.gate import Gate
 from surfaces.display.pictures import Connect, Pictures
 from surfaces.display.shelf import Shelf
@@ -60,8 +59,7 @@ class Screens:
     def view(self, board: Board | None, pictures: dict[str, View] | None = None) -> View:
         drawn = board and board_view(self._cell, board, pictures or self.pictures.latest)
         tabs = [{"id": each.id, "title": each.title} for each in self._shelf.boards.values()]
-        whole = room_view(self._cell) | {"room": self._room, "tabs": tabs, "board": drawn}
-        return dict(redact_values(whole))
+        return room_view(self._cell) | {"room": self._room, "tabs": tabs, "board": drawn}
 
     async def attend(self, connection: ServerConnection) -> None:
         if self._painter is None:  # A Nora that nobody looks at is never woken for the page.

@@ -11,8 +11,9 @@ from nora.boards.rows import Row, picture_in
 from nora.cell import Cell
 from nora.errors import Forbidden
 from nora.goals import HELD, OPEN
+from nora.redaction import redact, redact_values
 
-MAX_ROWS = 500
+MAX_ROWS = 300
 MAX_CELL_CHARACTERS = 200
 MAX_TEXT_CHARACTERS = 10_000
 REMARKS_SHOWN = 12
@@ -31,13 +32,14 @@ def room_view(cell: Cell) -> View:
     question = max((q for q in put if not q["holder"]), key=lambda q: q["put_at"], default=None)
     remarks = cell.tail("conversation", REMARKS_SHOWN)
     shown = ("id", "title", "status", "progress")
-    return {
+    view = {
         "state": "muted" if cell.get("voice/muted") else cell.get("voice/state", "idle"),
         "conversation": [entry.value | {"seq": entry.seq} for entry in remarks],
         "goals": [{name: goal[name] for name in shown} for goal in asked_for[:GOALS_SHOWN]],
         "more_goals": max(0, len(asked_for) - GOALS_SHOWN),
         "question": question and {name: question[name] for name in ("text", "choices", "kind")},
     }
+    return dict(redact_values(view))
 
 
 def board_view(cell: Cell, board: Board, pictures: Mapping[str, View]) -> View:
@@ -74,15 +76,18 @@ def _widget_view(cell: Cell, widget: Widget, pictures: Mapping[str, View]) -> Vi
             does = f"{widget.effector} {_text(widget.args)}" if widget.effector else widget.text
             return view | {"does": does.strip()}
         case "custom":
-            return view | {"html": widget.html, "value": value, "rows": rows[:MAX_ROWS]}
+            return view | {
+                "html": widget.html,
+                **redact_values({"value": value, "rows": rows[:MAX_ROWS]}),
+            }
 
 
 def _table(rows: list[Row], widget: Widget) -> View:
     state = tables.state_column(rows)
     columns = tables.visible_columns(rows, widget)
-    states = Counter(_state_text(state, row) for row in rows) if state else Counter()
+    states = _state_counts(state, rows)
     return {
-        "columns": ["status" if c == state else tables.heading(c) for c in columns],
+        "columns": ["status" if c == state else _text(tables.heading(c)) for c in columns],
         "state": columns.index(state) if state in columns else None,
         "rows": [
             {
@@ -119,7 +124,7 @@ def _chart(rows: list[Row], widget: Widget) -> View:
     if column is None:
         state = tables.state_column(rows)
         groups = {_state_text(state, row): row for row in rows} if state else {}
-        counts = Counter(_state_text(state, row) for row in rows) if state else Counter()
+        counts = _state_counts(state, rows)
         points = [[name, counts[name], _colour(row, widget)] for name, row in groups.items()]
         return {"points": points, "line": False, "unit": ""}
     measured = [row for row in rows if tables.is_number(row.get(column))]
@@ -138,6 +143,10 @@ def _chart(rows: list[Row], widget: Widget) -> View:
 
 def _colour(row: Row, widget: Widget) -> str | None:
     return next((r.colour for r in reversed(widget.rules) if tables.meets(row, r.when)), None)
+
+
+def _state_counts(column: str | None, rows: list[Row]) -> Counter[str]:
+    return Counter(_state_text(column, row) for row in rows) if column else Counter()
 
 
 def _state_text(column: str, row: Row) -> str:
@@ -162,7 +171,10 @@ def _cell(column: str, value: Any) -> str | View:
 
 
 def _text(value: Any) -> str:
+    """Redacted here, before it is cut short: half a URL would no longer show what to hide."""
     match value:
+        case str():
+            return "(picture)" if picture_in(value) else redact(value)
         case None:
             return ""
         case bool():
@@ -174,5 +186,5 @@ def _text(value: Any) -> str:
         case list():
             return ", ".join(map(_text, value))
         case dict():
-            return ", ".join(f"{name} {_text(part)}" for name, part in value.items())
-    return "(picture)" if picture_in(value) else str(value)
+            return ", ".join(f"{_text(name)} {_text(part)}" for name, part in value.items())
+    return str(value)

@@ -103,7 +103,9 @@ def test_a_wall_shows_a_whole_board_as_large_as_it_fits(page, client):
 
 
 def test_names_and_payloads_stay_text(page, client, believe):
-    believe("sign", [{"name": MARKUP, MARKUP: MARKUP, "url": "rtsp://me:p@ss#1@cam/live"}])
+    believe(
+        "sign", [{"name": MARKUP, MARKUP: MARKUP, "url": f"rtsp://me:p@ss{'#' * 300}@cam/live"}]
+    )
     bound = [
         {"kind": kind, "title": MARKUP, "source": "world/garden/sign"}
         for kind in ("table", "tiles", "text")

@@ -6,6 +6,7 @@ import { drawWidgets } from "./widgets.js";
 const RETRY_MS = 1000;
 const SILENT_MS = 15000;
 const PHONE_WIDTH = 640;
+const MOST_ROWS_FITTED = 100;
 const ZOOMS = [1, 0.9, 0.8, 0.72, 0.65, 0.58];
 const STATES = { idle: "Ready", away: "Not connected: this may be out of date" };
 const STATUSES = { asking: "needs an answer", paused: "paused", suspended: "stuck" };
@@ -52,7 +53,8 @@ function fit() {
     holder.style.zoom = zoom;
     return ![$("board"), ...holder.querySelectorAll(".body")].some(overflows);
   };
-  if (innerWidth <= PHONE_WIDTH || !ZOOMS.some(fits)) holder.style.zoom = 1;
+  const hopeless = holder.querySelectorAll(".row").length > MOST_ROWS_FITTED;
+  if (innerWidth <= PHONE_WIDTH || hopeless || !ZOOMS.some(fits)) holder.style.zoom = 1;
   holder.fitted = String(shape());
 }
 

@@ -8,29 +8,28 @@ const note = (text) => el("p", { className: "note" }, text);
 const density = (count) => (count > 24 ? "dense" : count > 10 ? "close" : "roomy");
 const short = (number) => number.toLocaleString([], { maximumFractionDigits: 2 });
 
-function cells(tag, view, row) {
-  return row.cells.map((cell, index) => {
+function rowNode(view, row) {
+  const [rowTag, cellTag] = view.kind === "table" ? ["tr", "td"] : ["li", "div"];
+  const cells = row.cells.map((cell, index) => {
     const isState = index === view.state;
     const dot = isState && el("i", { className: `dot ${row.colour ?? row.dot ?? ""}` });
-    return el(tag, { className: isState ? "state" : cell.length > 24 ? "long" : "" }, dot, content(cell));
+    const className = isState ? "state" : cell.length > 24 ? "long" : "";
+    return el(cellTag, { className }, dot, content(cell));
   });
+  return el(rowTag, { className: tinted("row", row.colour), drawn: JSON.stringify(row) }, cells);
 }
 
 function table(view) {
   if (!view.rows.length) return [note("Nothing here yet")];
   const head = el("tr", {}, view.columns.map((name) => el("th", { scope: "col" }, name)));
-  const rows = view.rows.map((row) =>
-    el("tr", { className: tinted("row", row.colour) }, cells("td", view, row)),
-  );
+  const rows = view.rows.map((row) => rowNode(view, row));
   const parts = [view.columns.length > 1 && el("thead", {}, head), el("tbody", {}, rows)];
   return [el("table", { className: density(rows.length) }, parts)];
 }
 
 function tiles(view) {
   if (!view.rows.length) return [note("Nothing here yet")];
-  const each = view.rows.map((row) =>
-    el("li", { className: tinted("row", row.colour) }, cells("div", view, row)),
-  );
+  const each = view.rows.map((row) => rowNode(view, row));
   return [el("ul", { className: density(each.length) }, each)];
 }
 
@@ -101,37 +100,46 @@ function feed(frame) {
 
 const KINDS = { table, tiles, number, chart, image, text, control, custom };
 
-function fill(card, view, send) {
-  const frame = card.querySelector("iframe");
-  if (frame && !view.fault) {
-    frame.view = view; // A new frame would lose what the old one holds.
-    return feed(frame);
-  }
+function caption(view) {
   const counts = (view.counts ?? []).map(([state, count]) =>
     el("span", {}, el("b", {}, count), ` ${state}`),
   );
   const title = view.kind !== "control" && view.title && el("h2", {}, view.title);
-  const age = view.at && view.kind !== "custom" && el("small", {}, "updated ", moment(view.at));
-  const more = view.more ? [note(`and ${view.more} more`)] : [];
-  const body = view.fault ? [note(view.fault)] : KINDS[view.kind](view, send);
-  const scrolled = card.querySelector(".body");
-  const [left, top] = [scrolled?.scrollLeft, scrolled?.scrollTop];
-  card.replaceChildren(
-    el("div", { className: "caption" }, title, counts, age),
-    el("div", { className: "body" }, body, more),
-  );
-  if (left || top) card.lastChild.scrollTo(left, top);
+  const age = view.at && el("small", {}, "updated ", moment(view.at));
+  return el("div", { className: "caption" }, title, counts, age);
 }
 
-// Only the widgets that differ are drawn again.
+// What a card's body can keep while it is given new values.
+function frameOf({ kind, fault, html, columns, state, rows, more }) {
+  if (fault) return null;
+  if (kind === "custom") return html;
+  return columns ? JSON.stringify([kind, columns, state, rows.length, more]) : null;
+}
+
+function fill(card, view, send) {
+  const [before, body] = [card.frame, card.lastChild];
+  card.frame = frameOf(view);
+  card.className = `widget ${view.kind}`;
+  card.firstChild.replaceWith(caption(view));
+  if (card.frame === null || card.frame !== before) {
+    const parts = view.fault ? [note(view.fault)] : KINDS[view.kind](view, send);
+    body.replaceChildren(...parts, ...(view.more ? [note(`and ${view.more} more`)] : []));
+  } else if (view.kind === "custom") {
+    feed(Object.assign(body.firstChild, { view }));
+  } else {
+    body.querySelectorAll(".row").forEach((node, index) => {
+      const row = view.rows[index];
+      if (node.drawn !== JSON.stringify(row)) node.replaceWith(rowNode(view, row));
+    });
+  }
+}
+
+// Only the widgets and rows that differ are drawn again.
 export function drawWidgets(holder, views, send) {
   views.forEach((view, index) => {
-    let card = holder.children[index];
-    if (card?.key !== view.key) {
-      const fresh = el("section", { className: `widget ${view.kind}`, key: view.key });
-      card ? card.replaceWith(fresh) : holder.append(fresh);
-      card = fresh;
-    }
+    const card =
+      holder.children[index] ??
+      holder.appendChild(el("section", {}, el("div"), el("div", { className: "body" })));
     const drawn = JSON.stringify(view);
     if (card.drawn !== drawn) fill(card, view, send);
     card.drawn = drawn;
