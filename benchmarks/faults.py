@@ -115,7 +115,7 @@ def audit(nora, replies):
             found = "is up" in goals[0]["outcome"] and said[seq]
             fate = "done" if (found if kind == "finding" else made) else "LOST"
         elif kind != "finding" and said[seq] and "can't tell" in goals[0]["outcome"]:
-            fate = "cut short, and said so"
+            fate = f"a {kind} cut short, and said so"
         elif kind != "finding" and goals[0]["status"] == "asking" and not made:
             fate = "delayed, and asks first"
         else:
