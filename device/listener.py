@@ -174,8 +174,11 @@ class Listener:
             self._turns.patience = await self._understanding.patience(utterance, spend)
         else:
             self._turns.patience = turns.OVERHEARD
-        if utterance.is_answered:
-            self._carry_on()
+        if utterance.offer and utterance.is_answered and (speech := self._mouth.speech):
+            if speech.pending.line.intent == utterance.offer.intent:
+                speech.track.resume()
+            else:
+                self._mouth.cut("overtaken")
         self.on_change()
 
     def _spend_unless_named(self, utterance: Utterance) -> Callable[[float], None]:

@@ -20,6 +20,7 @@ from nora.language.text import is_unfinished, plain, words, yes_or_no
 RECEIPT_SECONDS = 0.5
 SECOND_HEARING_AFTER_SECONDS = 0.1  # Lets in the faint end of the last word.
 NAME_ALONE = 0.8
+CLEARLY = -0.5
 SHORT_WORDS = 6
 MOST_ALTERNATIVES = 3
 
@@ -52,7 +53,8 @@ class Understanding:
         await self.withdraw(utterance)
         utterance.request, utterance.doubted, self.understood = request, False, False
         if request == "":
-            del utterance.frames[: -LEAD_IN_FRAMES // 4]  # What follows is quicker to hear alone.
+            if heard.score > CLEARLY:  # What follows is quicker to hear alone.
+                del utterance.frames[: -LEAD_IN_FRAMES // 4]
             return NAME_ALONE
         if request is None and not self._deserves_second_hearing(utterance, heard):
             return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD
@@ -113,11 +115,14 @@ class Understanding:
             return "unknown", heard.text
         await asyncio.sleep(SECOND_HEARING_AFTER_SECONDS)
         others = await self._transcriber.alternatives(utterance.audio, heard, self._expected)
+        lexicon = self._transcriber.lexicon
         for text in others[:MOST_ALTERNATIVES]:
             request = addressing.after_name(text) or text
-            if utterance.is_answered or self._transcriber.lexicon.strangers(
+            # Words that were not for Nora must not reach the cell by way of a second guess.
+            familiar = utterance.request is not None or not lexicon.strangers(
                 request, self._expected
-            ):
+            )
+            if utterance.is_answered or not familiar:
                 continue
             await self.withdraw(utterance)
             if (verdict := await self._judge(utterance, request, False)) != "unknown":

@@ -18,7 +18,8 @@ ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.35, 0.6, 0.3
 ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
 CONVERGING_SECONDS = 1.5
 FLOOR_FRAMES = 90
-BELOW_PEAK, ABOVE_FLOOR = 0.05, 1.6
+BELOW_PEAK, ABOVE_FLOOR, STANDS_OUT = 0.05, 1.6, 8
+BRIDGED_SECONDS = 0.4
 LEAST_LEVEL, LEAST_LEVEL_OVER_ECHO = 0.0005, 0.004
 
 
@@ -49,7 +50,7 @@ class Ear:
         self._since_sound = ECHO_TAIL_SECONDS
         self._sound_heard = 0.0
         self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
-        self._peak = 0.0
+        self._peak, self._since_speech = 0.0, BRIDGED_SECONDS
         self._speaking = self.expectant = False
 
     @property
@@ -73,13 +74,25 @@ class Ear:
         """Silero's verdict lingers after speech; the level tells at once that it has stopped."""
         loudness, probability = level(samples), self._detect(samples)
         self._levels.append(loudness)
-        onset = ONSET_OVER_ECHO if self.hears_echo else EXPECTED_ONSET if self.expectant else ONSET
-        self._speaking = probability >= (CONTINUING if self._speaking else onset)
+        floor = sorted(self._levels)[len(self._levels) // 8]
+        self._speaking = probability >= self._threshold(loudness, floor)
         self._peak = max(self._peak * 0.98, loudness * self._speaking)
-        if not self._speaking or (self.hears_echo and self._sound_heard < CONVERGING_SECONDS):
+        self._since_speech = 0 if self._speaking else self._since_speech + FRAME_SECONDS
+        if self.hears_echo and self._sound_heard < CONVERGING_SECONDS:
             return False
         least = LEAST_LEVEL_OVER_ECHO if self.hears_echo else LEAST_LEVEL
-        floor = sorted(self._levels)[len(self._levels) // 8]
-        return loudness > max(
-            least, self._peak * BELOW_PEAK, min(floor * ABOVE_FLOOR, self._peak / 3)
-        )
+        if self._speaking:
+            faint = max(self._peak * BELOW_PEAK, min(floor * ABOVE_FLOOR, self._peak / 3))
+            return loudness > max(least, faint)
+        # In a hard room Silero loses whole words in mid-sentence.
+        still_loud = loudness > max(least, self._peak / 3, floor * STANDS_OUT / 2)
+        return still_loud and self._since_speech < BRIDGED_SECONDS
+
+    def _threshold(self, loudness: float, floor: float) -> float:
+        if self._speaking:
+            return CONTINUING
+        if self.hears_echo:
+            return ONSET_OVER_ECHO
+        if not self.expectant:
+            return ONSET
+        return EXPECTED_ONSET / 2 if loudness > floor * STANDS_OUT else EXPECTED_ONSET

@@ -28,6 +28,7 @@ Value = TypeVar("Value")
 class Heard(NamedTuple):
     text: str
     guess: str  # The same, however unlikely.
+    score: float
     speech: Encoded
     prompt: str
 
@@ -52,7 +53,7 @@ class Transcriber:
         speech = await self._run(spend, self._recogniser.encode, samples)
         readings = await self._run(spend, self._recogniser.read, speech, prompt)
         text, score = readings[0] if readings else ("", 0)
-        return Heard(text if score > UNLIKELY else "", text, speech, prompt)
+        return Heard(text if score > UNLIKELY else "", text, score, speech, prompt)
 
     async def alternatives(
         self, samples: Samples, first: Heard, expected: Sequence[str]
@@ -74,19 +75,25 @@ class Transcriber:
     def _alternatives(
         self, samples: Samples, first: Heard, known: frozenset[str], expected: Sequence[str]
     ) -> list[str]:
-        recogniser, speech = self._recogniser, self._recogniser.encode(samples)
-        readings = recogniser.read(speech, first.prompt, BEAMS, only=known)
-        answers = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:4]]
-        texts = {words(text): text for text in [*answers, *(r.text for r in reversed(readings))]}
-        polarity = _POLARITY.intersection(words(first.text).split())
-        rivals = [
-            t
-            for said, t in texts.items()
-            if said != words(first.text) and polarity <= {*said.split()}
-        ]
-        if not (rivals and first.guess):
+        if not first.guess:
             return []
-        *scores, best = recogniser.likelihoods(speech, first.prompt, [*rivals, first.guess])
+        speech = self._recogniser.encode(samples)
+        answers = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:4]]
+        # First with known words alone; then with those that were heard too, for "add apples".
+        for vocabulary in dict.fromkeys([known, known.union(words(first.guess).split())]):
+            readings = self._recogniser.read(speech, first.prompt, BEAMS, only=vocabulary)
+            if found := self._plausible(speech, first, [*answers, *(r.text for r in readings)]):
+                return found
+        return []
+
+    def _plausible(self, speech: Encoded, first: Heard, texts: list[str]) -> list[str]:
+        """None of them may turn what was heard into its opposite."""
+        distinct = {words(text): text for text in reversed(texts)}
+        distinct.pop(words(first.text), None)
+        polarity = _POLARITY.intersection(words(first.text).split())
+        if not (rivals := [text for said, text in distinct.items() if polarity <= {*said.split()}]):
+            return []
+        *scores, best = self._recogniser.likelihoods(speech, first.prompt, [*rivals, first.guess])
         ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
         return [text for score, text in ranked if best - score <= BENEFIT_OF_THE_DOUBT]
 

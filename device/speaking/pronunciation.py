@@ -111,7 +111,7 @@ _RULES: list[tuple[str, str | Callable[[re.Match[str]], str]]] = [
     (r"&", " and "),
     (r"[\[\]{}*_`#|<>~^\\/\"]", " "),  # Piper reads [[…]] as raw phonemes.
     (r"\s+", " "),
-    (r" (?=[.,!?])", ""),
+    (r" (?=[.,:!?])", ""),
 ]
 
 

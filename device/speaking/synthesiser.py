@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import time
 from collections import OrderedDict
 from collections.abc import AsyncIterator, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -19,6 +20,7 @@ from nora.inference import open_session
 AUDIBLE, PEAK = 0.02, 0.7
 PAUSE_SECONDS = 0.12
 FIRST_FRAMES, MOST_FRAMES, MARGIN_FRAMES = 16, 96, 10  # A frame is about 12 ms.
+GROWTH = 1.5
 CACHED_CLAUSES, LONGEST_CACHED = 48, 40
 
 
@@ -39,6 +41,7 @@ class Synthesiser:
         self.scales = [config.noise_scale, config.length_scale, config.noise_w_scale]
         self._cache: OrderedDict[str, Samples] = OrderedDict()
         self._thread = ThreadPoolExecutor(1)
+        self._pace = 0.1  # Seconds that a second of sound takes to make.
         self._gain = 1.0  # Voices differ in loudness, and a stream cannot be scaled afterwards.
         self._gain = PEAK / float(np.abs(self.whole("Hello, how are you?")).max())
 
@@ -80,10 +83,17 @@ class Synthesiser:
 
     def _sound(self, plan: Samples) -> Iterator[Samples]:
         """Each chunk is made with a margin on both sides, so that the joins cannot be heard."""
-        name, start, size = self._decoder.get_inputs()[0].name, 0, FIRST_FRAMES
+        name, start, size = self._decoder.get_inputs()[0].name, 0, self._first_frames
         while start < plan.shape[2]:
-            before = min(start, MARGIN_FRAMES)
+            before, began = min(start, MARGIN_FRAMES), time.monotonic()
             window = plan[:, :, start - before : start + size + MARGIN_FRAMES]
             sound = self._decoder.run(None, {name: window})[0].reshape(window.shape[2], -1)
+            self._pace += ((time.monotonic() - began) * self.rate / sound.size - self._pace) / 4
             yield sound[before : before + size].reshape(-1) * np.float32(self._gain)
-            start, size = start + size, min(MOST_FRAMES, 2 * size)
+            start, size = start + size, min(MOST_FRAMES, round(size * GROWTH))
+
+    @property
+    def _first_frames(self) -> int:
+        """Enough to play while the next chunk is made, twice over: more on a slower machine."""
+        needed = 4 * MARGIN_FRAMES * self._pace / max(0.1, 1 - 2 * GROWTH * self._pace)
+        return min(MOST_FRAMES, max(FIRST_FRAMES, round(needed)))

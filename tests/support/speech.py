@@ -88,7 +88,7 @@ def _recogniser():
     return Recogniser(models.RECOGNISER)
 
 
-def transcript(samples, prompt="Nora says.", gap=0.7):
+def transcript(samples, prompt="Nora, the media server, the printer and the cameras.", gap=0.7):
     """What a listener would hear in the loudspeaker's sound."""
     listener = _recogniser()
     parts = (samples[int(a * RATE) : int(b * RATE) + 1600] for a, b in sounds(samples, gap))
