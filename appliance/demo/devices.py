@@ -42,7 +42,7 @@ DEVICES = (
     Device("kitchen light", "Kitchen", "light", {"state": "ON", "brightness": 255}, _DIMMABLE),
     Device("kettle", "Kitchen", "switch", {"state": "OFF"}, _READING),
     Device("pond pump", "Garden", "switch", {"state": "OFF"}, _READING, answers=False),
-    Device("study temperature", "Study", "sensor", {"state": 21.5}, _THERMOMETER),
+    Device("study sensor", "Study", "sensor", {"state": 21.5}, _THERMOMETER),
     Device("back door", "Kitchen", "binary_sensor", {"state": "OFF"}, _DOOR),
 )
 

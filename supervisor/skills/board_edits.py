@@ -47,7 +47,8 @@ class Target:
     board: Board
     index: int
     rows: list[Row]
-    certain: bool  # A board was named, or has just been spoken of.
+    named: bool  # The sentence mentions a board.
+    certain: bool  # It does, or a board has just been spoken of.
 
     @property
     def widget(self) -> Widget:
@@ -57,11 +58,11 @@ class Target:
     def columns(self) -> list[str]:
         return tables.visible_columns(self.rows, self.widget)
 
-    def condition(self, description: str) -> Condition | None:
+    def condition(self, description: str, plainly_rows: bool = False) -> Condition | None:
         # "Make the desk lamp red" is for the lamp, even while a board lists it.
-        about_rows = bool(re.search(ROW_WORDS, description))
+        about_rows = plainly_rows or self.named or bool(re.search(ROW_WORDS, description))
         collection = stems(f"{self.board.title} {self.widget.source}".replace("/", " "))
-        found = condition_for(description, self.rows, collection, about_rows or self.certain)
+        found = condition_for(description, self.rows, collection, by_name=about_rows)
         state = found and found.value in ("online", "offline")
         return found if about_rows or state or self.certain else None
 
@@ -109,9 +110,10 @@ def edit_board(request: Request, beliefs: Beliefs) -> Decision | None:
         return boards.no_such(name, beliefs) if about_boards else None
     certain = name is not None or boards.boards_are_the_topic(beliefs)
     listed = [n for n, widget in enumerate(board.widgets) if widget.source or widget.data]
+    values = {n: tables.read(beliefs.cell, board.widgets[n]).value for n in listed or [0]}
     targets = [
-        Target(board, n, tables.as_rows(tables.read(beliefs.cell, board.widgets[n]).value), certain)
-        for n in listed or [0]
+        Target(board, n, tables.as_rows(value), name is not None, certain)
+        for n, value in values.items()
     ]
     decisions = [
         decision
@@ -207,7 +209,7 @@ def _hide(said: re.Match[str], target: Target) -> Decision | None:
         return target.lacks(re.sub(r"^the | \w+$", "", what))
     # "Remove milk" is for the list itself, so only a word for hiding takes rows off a board.
     hiding = re.match(r"hide|do not show|filter|leave", said[0]) or re.search(r"\bones\b", what)
-    if not hiding or (when := target.condition(what)) is None:
+    if not hiding or (when := target.condition(what, said[0].startswith("hide"))) is None:
         return None
     only = [*target.widget.only, opposite(when)]
     return target.change(f"I've hidden {_described(when)}.", only=only)
@@ -220,7 +222,7 @@ def _hide(said: re.Match[str], target: Target) -> Decision | None:
     r"(?:show(?: me)?|only) (?P<rows>.+ (?:ones|rows))",
 )
 def _only(said: re.Match[str], target: Target) -> Decision | None:
-    if (when := target.condition(said["rows"])) is None:
+    if (when := target.condition(said["rows"], plainly_rows=True)) is None:
         return None
     only = [*(old for old in target.widget.only if old.column != when.column), when]
     return target.change(f"The board now shows only {_described(when)}.", only=only)
@@ -303,6 +305,8 @@ def _drop(said: re.Match[str], target: Target) -> Decision | None:
 def _described(when: Condition) -> str:
     if when.column in ("name", "item") and when.test == "is":
         return f"the {when.value} row"
+    if when.value in ("on", "off") and when.test == "is":
+        return f"the ones that are {when.value}"
     if isinstance(when.value, bool):
         return f"the ones that {'are' if when.value else 'are not'} {heading(when.column)}"
     if isinstance(when.value, float):

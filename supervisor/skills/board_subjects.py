@@ -133,10 +133,14 @@ def _from_goal(goal: Goal, calls: list[dict[str, Any]], beliefs: Beliefs) -> Sub
         written = [source for source in found if source.at >= goal.created]
         named = [s for s in written if action in s.key.split("/")]
         checked = [s for s in found if action == "check" and s.key.endswith("/status/")]
-        if fitting := named or checked or written:
+        results = str([call.get("value") for call in calls])
+        listing = [s for s in filter(_is_principal, found) if _has_a_row_in(results, s)]
+        if fitting := named or checked or listing or written:
             return _bound(max(fitting, key=_worth))._replace(unchecked="")
     values = [goal.findings, *(call.get("value") for call in reversed(calls))]
-    title = _capital(re.sub(r"^\w+ (the|my) ", "", goal.title))  # "Check the disk" is "Disk".
+    title = _capital(
+        re.sub(r"^(\w+ ){1,2}(the|my) ", "", goal.title)
+    )  # "Check the disk" is "Disk".
     seen_at = beliefs.cell.changed_at(f"goals/{goal.id}")
     for value in values:
         if isinstance(value, list | dict) and value and len(str(value)) < MAX_WIDGET_BYTES // 2:
@@ -145,6 +149,10 @@ def _from_goal(goal: Goal, calls: list[dict[str, Any]], beliefs: Beliefs) -> Sub
     if not goal.outcome:
         return None
     return Subject(title, Widget(kind="text", text=goal.outcome, observed=seen_at))
+
+
+def _has_a_row_in(results: str, source: Source) -> bool:
+    return any(repr(row["id"]) in results for row in source.rows if "id" in row)
 
 
 def _last_line(beliefs: Beliefs) -> Subject | None:

@@ -312,6 +312,12 @@ def test_rows_are_recalled_from_a_board_that_no_skill_knows(room):
     )
 
 
+def test_a_bare_name_is_the_thing_and_not_its_row(board):
+    before = board.boards
+    board.tell("make the garage red")
+    assert board.boards == before
+
+
 def test_half_a_sentence_changes_nothing(board):
     made = len(board.calls)
     board.say("make the offline ones red", tentative=True)

@@ -62,6 +62,7 @@ def play(home, url):
         assert shown.startswith("data:image/jpeg")
         assert "demo@home" not in str(screen.view)
         eventually(lambda: "desk lamp is on" in nora.say(lamp, wait=True))
+        assert "Devices board" in nora.say(board, wait=True)
         assert "answer" in nora.say(pump, wait=True)
         nora.say("put the lights on a board", wait=True)
         screen.until(lambda view: view["board"]["title"] == "Lights")

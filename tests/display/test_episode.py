@@ -21,7 +21,7 @@ pytestmark = pytest.mark.timeout(400)
 
 PASSWORD = "p@ss#Zebra9"
 MODELS = {"garden": "Axis 3106", "garage": "Tapo 310", "porch": "Reolink 520"}
-PATIENT = f"{ANY_PORT}[network]\ntimeout = 30\n[cameras]\ntimeout = 300\n"
+PATIENT = f"{ANY_PORT}[cameras]\ntimeout = 300\n"
 PROBE = """
 def run(names: list[str]):
     cameras = [camera for camera in call("cameras.list") if camera["name"] in names]
@@ -29,7 +29,9 @@ def run(names: list[str]):
     for camera in cameras:
         place = {"host": camera["host"], "port": camera["port"]}
         if camera["url"].startswith("http"):
-            reachable = "error" not in call_each("network.http", [place])[0]
+            while "then hangs" in (fault := call_each("network.http", [place])[0].get("error", "")):
+                pass
+            reachable = not fault
         else:
             reachable = call("network.port", **place)["open"]
         rows.append({"name": camera["name"], "model": camera["model"], "reachable": reachable})
@@ -56,15 +58,18 @@ def cameras(garden, porch_url):
 
 
 def ask_meanwhile(talk, porch):
-    """The model number is answered while the probe waits, and the wait costs the goal nothing."""
+    """The model number is answered while the probe waits, and the wait costs the goal nothing.
+
+    Then the porch camera lets go, and the goal ends.
+    """
     eventually(lambda: porch.waiting)
     [goal] = (load_goal(talk.cell, item.value["id"]) for item in talk.cell.items("goals/"))
     asked_at = talk.now
     assert "garden" in talk.say("Nora, what model is the garden camera?", until="Axis 3106")
     assert "garden camera" in transcript(talk.played(asked_at)).lower()
     later = load_goal(talk.cell, goal.id)
-    assert (later.status, later.cycles) == (Status.WAITING, goal.cycles)
-    assert (porch.waiting, porch.requests) == (1, 1)
+    assert (later.status, later.cycles, later.owed) == (Status.WAITING, goal.cycles, goal.owed)
+    eventually(lambda: porch.hang_up() or load_goal(talk.cell, goal.id).status == Status.DONE)
     return goal.id
 
 
@@ -103,20 +108,19 @@ def let_minutes_pass(nora):
 
 
 def recall(talk, porch):
+    probed = porch.requests
     answer = talk.say("Nora, which ones were offline again?", until="offline").lower()
     assert "garage" in answer and "porch" in answer and "garden" not in answer
-    assert porch.requests == 1
+    assert porch.requests == probed
 
 
 def test_the_episode(appliance, garden, porch):
     nora = appliance(PATIENT, cameras(garden, porch.url))
     with LiveTalk(nora) as talk:
         talk.say("Nora, check the cameras.", until="3 cameras")
-        goal = ask_meanwhile(talk, porch)
-        porch.hang_up()
+        ask_meanwhile(talk, porch)
         report = talk.hear(until="1 of 3")
         assert "garage" in report and "porch" in report
-        assert load_goal(talk.cell, goal).status == Status.DONE
         assert make_and_correct_the_board(talk, nora) == "world/cameras/status/"
         stay_silent(talk)
 
@@ -152,11 +156,10 @@ def test_the_episode_when_the_supervisor_must_write_the_probe(appliance, garden,
         with LiveTalk(nora) as talk:
             talk.say("Nora, check which cameras are reachable.")
             goal = ask_meanwhile(talk, porch)
-            first, second = model.requests
+            first, second = model.requests[:2]
             assert "cameras.check" not in first.instructions
             assert "workshop.reachability(" not in first.instructions
             assert "workshop.reachability(" in second.instructions
-            porch.hang_up()
             talk.hear(until="No answer from garage and porch.")
             assert load_goal(talk.cell, goal).done_when == adopt["done_when"]
             source = make_and_correct_the_board(talk, nora)
