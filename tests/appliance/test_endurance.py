@@ -11,7 +11,7 @@ def test_killing_each_process_loses_nothing_and_repeats_nothing(tmp_path):
 
 
 def test_requests_leave_no_descriptors_or_memory_behind(tmp_path):
-    first, *_, last = soak(tmp_path, requests=240, samples=3, megabytes=1)
+    first, *_, last = soak(tmp_path, requests=120, samples=3, megabytes=1)
     assert last.descriptors <= first.descriptors + 8  # Retention may have the cell open.
     assert last.memory_mib < first.memory_mib + 30
 

@@ -180,7 +180,7 @@ def test_a_change_survives_a_partition_and_is_made_once(two):
     goal = eventually(
         lambda: [g for g in two.device.goals() if "logs" in g["title"] and g["outcome"]]
     )
-    assert goal[0]["status"] == "done" or "isn't running" in goal[0]["outcome"]
+    assert goal[0]["status"] == "done"
     assert (two.folder / "rotated").read_text() == "rotated\n"
 
 

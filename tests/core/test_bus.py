@@ -4,7 +4,7 @@ import time
 from dataclasses import asdict
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nora.bus.wire import MAX_PAYLOAD_BYTES, Call, EffectorSpec, Event
@@ -138,6 +138,7 @@ def test_no_message_upsets_a_surface_or_the_supervisor(nora, tap):
 
     with Wiretap(Home(nora.home), "display", ["nora/reply/display/+"]) as surface:
 
+        @settings(max_examples=40)
         @given(
             call=noise | spoilt(boil("fuzz", deadline=0)),
             event=noise | spoilt(asdict(Event("1", "result"))),

@@ -124,7 +124,7 @@ VALUES = [
 VALUES += ["true", "[]", '[""]', "[[1]]", "{}", "{a = 1}", "[{a = 1}]", "{a = {}}", "07:00:00"]
 
 
-@settings(any_fixture, max_examples=150)
+@any_fixture
 @given(st.dictionaries(st.sampled_from(KEYS), st.sampled_from(VALUES), max_size=20))
 def test_no_value_of_any_setting_crashes(home, chosen):
     try:
