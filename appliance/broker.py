@@ -39,7 +39,9 @@ log_dest stderr
 log_type error
 listener 0 {SOCKET}
 """
+# Without a log, which any stranger on the network could fill with TLS errors.
 PAIRED_LISTENER = """\
+log_dest none
 listener {port}
 max_connections 200
 tls_version tlsv1.3

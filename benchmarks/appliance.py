@@ -11,7 +11,7 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.soak import year
+from benchmarks.soak import spent, year
 from nora.cell import Cell, retention
 from nora.home import Home
 from tests.support.appliance import Appliance
@@ -29,9 +29,8 @@ def median_ms(action, times):
     return statistics.median(timed() for _ in range(times))
 
 
-def spent(processes):
-    seconds = sum(sum(process.cpu_times()[:2]) for process in processes)
-    return seconds, sum(process.io_counters().write_bytes for process in processes)
+def written(processes):
+    return sum(process.io_counters().write_bytes for process in processes)
 
 
 def retention_bytes_a_day(folder):
@@ -39,11 +38,11 @@ def retention_bytes_a_day(folder):
     list(year(folder, 2, 200))
     store, me = Cell.open(Home(folder), "data").store, [psutil.Process()]
     store.run("PRAGMA wal_checkpoint(TRUNCATE)")
-    before = spent(me)[1]
+    before = written(me)
     for quarter in range(1, 5):
         retention.prune(store, time.time() + quarter * retention.DAY / 8, 0.1, 10**9)
         store.run("PRAGMA wal_checkpoint")
-    return spent(me)[1] - before
+    return written(me) - before
 
 
 def main():
@@ -62,11 +61,11 @@ def main():
             print(f"nora {command[0]}: {median_ms(lambda c=command: nora.command(*c), 21):.0f} ms")
         time.sleep(3)
         processes = nora.processes()
-        before = spent(processes)
+        cpu, wrote = spent(processes), written(processes)
         time.sleep(IDLE_SECONDS)
-        cpu, written = (now - then for now, then in zip(spent(processes), before, strict=True))
+        cpu, wrote = spent(processes) - cpu, written(processes) - wrote
         print(f"Idle without audio: {100 * cpu / IDLE_SECONDS:.2f}% of a core")
-        print(f"Idle writes: {written * retention.DAY / IDLE_SECONDS / 1e6:.2f} MB a day")
+        print(f"Idle writes: {wrote * retention.DAY / IDLE_SECONDS / 1e6:.2f} MB a day")
         removal = retention_bytes_a_day(Path(folder, "day"))
         print(f"Retention of a day of 200 requests: {removal / 1e6:.2f} MB written")
         memory = processes[0].memory_full_info()

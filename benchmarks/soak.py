@@ -34,11 +34,16 @@ class Sample(NamedTuple):
     descriptors: int
     threads: int
     median_ms: float
+    cpu_ms: float  # For each request. Unlike its latency, this hardly depends on other load.
     cell_mb: float
 
 
 def cell_megabytes(home):
     return sum(path.stat().st_size for path in Path(home).glob("cell.db*")) / 1e6
+
+
+def spent(processes):
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
 
 
 def ask(client, number):
@@ -55,7 +60,7 @@ def soak(folder, requests, samples, megabytes):
     with Appliance(folder / "home", settings, environment=plugged_in(folder)) as nora:
         processes, step = nora.start().processes(), requests // samples
         for first in range(0, requests, step):
-            times = []
+            times, before = [], spent(processes)
             for batch in range(first, first + step, REQUESTS_A_CONNECTION):
                 with nora.client() as client:
                     times += [ask(client, batch + n) for n in range(REQUESTS_A_CONNECTION)]
@@ -65,6 +70,7 @@ def soak(folder, requests, samples, megabytes):
                 sum(process.num_fds() for process in processes),
                 sum(process.num_threads() for process in processes),
                 statistics.median(times),
+                1000 * (spent(processes) - before) / len(times),
                 cell_megabytes(nora.home),
             )
 
