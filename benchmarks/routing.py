@@ -68,7 +68,7 @@ def judge(desk, text, label):
     verb, *names = label.split()
     work = desk.supervisor.beliefs.work
     meant = {(verb, next(g.id for g in work if name in g.title)) for name in names}
-    ours = bool(match and match.intent.startswith("work."))
+    ours = bool(match and match.intent.startswith("work.") and match.intent != "work.one_moment")
     if asked := decision.clarification:
         found = "which" if any("verb" in m.slots for m in asked.options.values()) else "new"
     else:

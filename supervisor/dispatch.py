@@ -15,7 +15,7 @@ from supervisor.agenda import Agenda
 from supervisor.decision import Tool
 from supervisor.questions import MODEL, Questions
 
-SURFACE_RETURNS_WITHIN_SECONDS = 10  # The launcher restarts one well inside this.
+SURFACE_RETURNS_WITHIN_SECONDS = 30  # Long enough for a busy Pi to restart it.
 OUTCOME_RETURNS_WITHIN_SECONDS = 120  # A machine that is cut off goes on with a change.
 
 

@@ -86,9 +86,11 @@ class Router:
         decision, match = reading.decision, reading.match
         if match is None:
             return "complete" if reading.replies or decision.goals else "unknown"
-        if match.guessed or match.ambiguous:
-            return "unknown"
+        # A refusal may be of a name that is only half said, or that a second hearing gets right.
+        refusal = decision.last_resort and not decision.goals and (match.slots or not match.literal)
         unsafe = reading.replies or match.open_ended or self._changes(decision, match)
+        if refusal or (match.guessed and unsafe):
+            return "unknown"
         return "complete" if unsafe or decision.clarification else None
 
     def _interpret(self, intent: Intent, in_talk: bool) -> Reading:

@@ -110,7 +110,7 @@ def test_after_an_outage_a_check_goes_ahead_but_a_change_asks(desk):
 def test_a_missing_surface_is_waited_for_and_then_reported(desk):
     desk.effectors.clear()
     assert desk.say("survey the house") == ""
-    assert "errands surface isn't running" in desk.wait(11)
+    assert "errands surface isn't running" in desk.wait(31)
 
 
 def test_a_faulty_skill_fails_only_its_own_goal(desk):
