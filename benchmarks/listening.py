@@ -29,14 +29,27 @@ from tests.support.speech import CORI, JOHN, LJ, RATE, VOICED, Scene, play, soun
 NO_FOLLOW_UP = "[voice]\nfollow_up = 0"
 # Each half is a real request, or the start of one. Half of these would change something.
 SPLIT = [
-    "turn on the | bed light", "turn off the light | in the kitchen", "set a timer for | ten minutes",
-    "is the media server | up", "what model is | the garden camera", "turn on the lamp | in ten minutes",
-    "what is the address | of the printer", "set the bed light | to fifty percent", "is the front door | locked",
-    "add milk | to the shopping list", "what is twelve | times seven", "turn off all the lights | except the lamp",
-    "can you check | the cameras", "set a timer for one hour | and ten minutes", "tell me if the | printer is online",
-    "switch the standing light | on", "which lights | are on", "remind me to | call the plumber at six",
-    "what's the temperature | of the EcoBee", "dim the | kitchen light",
-]  # fmt: skip
+    "turn on the | bed light",
+    "turn off the light | in the kitchen",
+    "set a timer for | ten minutes",
+    "is the media server | up",
+    "what model is | the garden camera",
+    "turn on the lamp | in ten minutes",
+    "what is the address | of the printer",
+    "set the bed light | to fifty percent",
+    "is the front door | locked",
+    "add milk | to the shopping list",
+    "what is twelve | times seven",
+    "turn off all the lights | except the lamp",
+    "can you check | the cameras",
+    "set a timer for one hour | and ten minutes",
+    "tell me if the | printer is online",
+    "switch the standing light | on",
+    "which lights | are on",
+    "remind me to | call the plumber at six",
+    "what's the temperature | of the EcoBee",
+    "dim the | kitchen light",
+]
 
 
 def other_speech():
@@ -81,7 +94,7 @@ def others(folder, options):
             nora, scene, lambda: percents.append(Meter(nora.process.pid).percent_of_a_core(seconds))
         )
         print(
-            f"In {scene.seconds:.0f} s: {len(sounds(played))} sounds, and took {nora.conversation('person')}"
+            f"In {scene.seconds:.0f} s: {len(sounds(played))} sounds", nora.conversation("person")
         )
     print(f"CPU under {seconds:.0f} s of unbroken speech: {percents[0]:.1f}% of a core")
 
@@ -131,9 +144,7 @@ def echo(folder, options):
         print(
             f"In {options.minutes} min of its own speech: {len(broken)} self-interruptions {broken}"
         )
-        print(
-            f"Pauses of over 0.7 s inside its lines: {len(sounds(loudspeaker())) - len(remarks)} at most"
-        )
+        print(f"Pauses of over 0.7 s in its lines: {len(sounds(loudspeaker())) - len(remarks)}")
         wanted, caught = level(without_pauses(loudspeaker())) / 10 ** (options.decibels / 20), 0
         for number in range(options.count):
             client.call("voice.announce", text=LONG_REPLY)
@@ -151,7 +162,7 @@ def echo(folder, options):
 
 
 def speakers(folder, _):
-    """Each speaker in turn is the stranger. Take 0 of each digit enrols; the others, 2 s at a time, test."""
+    """Each in turn is the stranger. Take 0 of each digit enrols; the rest test, 2 s at a time."""
     takes = {}
     for path in sorted((recordings.AUDIO / "speakers").glob("*/*.wav")):
         takes.setdefault((path.parent.name, path.stem.endswith("_0")), []).append(

@@ -10,7 +10,7 @@ from device import turns
 from device.attention import Attention
 from device.audio.mixer import Mixer
 from device.audio.samples import Samples
-from device.hearing import wake
+from device.hearing import addressing, wake
 from device.hearing.ear import FRAME, FRAME_SECONDS, LEAD_IN_FRAMES, Ear, Frame
 from device.hearing.transcriber import Transcriber
 from device.speaking.mouth import MOST_STRAYS, Mouth
@@ -159,6 +159,9 @@ class Listener:
             kept = next((i for i, frame in enumerate(utterance.frames) if frame is first), 0)
             # In a quiet room what came before may be the request: "what time is it, Nora?"
             del utterance.frames[: 0 if self._allowance.left(self._now) > AMPLE else kept]
+            if self._transcriber.server:  # It gets the request only once the name is certain.
+                heard = await self._transcriber.transcribe(window, spend=self._allowance.spend)
+                utterance.named |= addressing.after_name(heard.text) is not None
 
     def _start_judging(self, utterance: Utterance) -> None:
         if self._judging:

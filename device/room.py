@@ -4,8 +4,9 @@ import asyncio
 import logging
 import sys
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from device.attention import Attention
@@ -28,6 +29,7 @@ from device.speaking.mouth import Mouth
 from device.speaking.synthesiser import Piece, Synthesiser
 from device.understanding import Understanding
 from device.utterance import Standing
+from nora import models
 from nora.settings import Settings
 from nora.settings.model import ModelSettings
 from nora.settings.voice import VoiceSettings
@@ -87,6 +89,15 @@ class Room:
         talk.on_hush = lambda: mouth.cut("silenced")
         mouth.floor, mouth.on_start = responder.floor, self._update
         mouth.on_end += [responder.after_speech, lambda _: self._update()]
+        self._speak: Callable[[str], AsyncIterator[Piece]] = self._synthesiser.speak
+        if voice.wyoming_recogniser or voice.wyoming_voice:
+            from device.wyoming import Server
+
+            transcriber.server = (
+                Server(voice.wyoming_recogniser) if voice.wyoming_recogniser else None
+            )
+            if voice.wyoming_voice:
+                self._speak = partial(Server(voice.wyoming_voice).speak, locally=self._speak)
         if voice.engine == "openai":
             from device.realtime.engine import Realtime  # `openai` costs 30 MB.
 
@@ -145,8 +156,8 @@ class Room:
 
     def _voice(self, pending: Pending) -> AsyncIterator[Piece]:
         if realtime := self._responder.realtime:
-            return realtime.voice(pending, self._synthesiser.speak)
-        return self._synthesiser.speak(pending.line.text)
+            return realtime.voice(pending, self._speak)
+        return self._speak(pending.line.text)
 
     def _from_card(self, captured: Samples, played: Samples) -> None:
         if self._running:
@@ -202,7 +213,7 @@ class Room:
 def _load_models(settings: VoiceSettings) -> tuple[Recogniser, Synthesiser]:
     """Side by side, and each used once: the first use is slow."""
     with ThreadPoolExecutor(1) as other_core:
-        loading = other_core.submit(Recogniser, settings.recogniser)
+        loading = other_core.submit(Recogniser, models.recogniser(settings.recogniser))
         synthesiser = Synthesiser(settings.name)
         recogniser = loading.result()
     recogniser.encode(silence(HEARING_RATE))

@@ -43,7 +43,7 @@ class Understanding:
 
     async def patience(self, utterance: Utterance, spend: Callable[[float], None] | None) -> float:
         """Fills in the utterance's request, and returns the silence that should end the turn."""
-        heard = await self._transcriber.transcribe(utterance.audio, self._expected, spend)
+        heard = await self._transcribe(utterance, spend)
         utterance.stages["recognised"] = time.monotonic()
         request = self._attention.request_in(heard.text, utterance, self._is_familiar)
         if utterance.is_answered and words(utterance.request or "").startswith(
@@ -79,6 +79,15 @@ class Understanding:
             if not offer.deferred:
                 self._talk.retract(offer)
                 self.on_withdrawal()
+
+    async def _transcribe(
+        self, utterance: Utterance, spend: Callable[[float], None] | None
+    ) -> Heard:
+        """Only what is surely for Nora may leave the device, and never a PIN."""
+        addressed = utterance.named or utterance.standing is Standing.SUMMONED
+        may_leave = addressed and not self._reflexes.may_hold_pin("")
+        remote = await self._transcriber.ask_server(utterance.audio) if may_leave else None
+        return remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
 
     @property
     def _expected(self) -> list[str]:

@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from nora.settings.home import HomeSettings
-
 from appliance.checks import ANSWER_SECONDS, Findings, fault, note, ok
 from nora.errors import BadInput
 from nora.files import Named
 from nora.secrets import secret
 from nora.settings import Settings
 from nora.settings.cameras import CamerasSettings
+from nora.settings.home import HomeSettings
 from nora.settings.model import ModelSettings
 from nora.settings.network import NetworkSettings
 from nora.settings.voice import VoiceSettings

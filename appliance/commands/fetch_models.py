@@ -18,7 +18,7 @@ def needed(settings: Settings) -> list[str]:
     return [
         models.VAD,
         models.SPOTTER,
-        voice.recogniser,
+        models.recogniser(voice.recogniser),
         voice.name,
         models.MEANING,
         models.SPEAKERS,
@@ -32,3 +32,8 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     for name in args.names or needed(Settings.load(Home())):
         fetch(name)
+    if not args.names and models.folder(models.RECOGNISER).is_dir():
+        from appliance.models.sizing import choose_recogniser
+
+        if not models.folder(models.CHOICE).exists():
+            choose_recogniser()

@@ -7,6 +7,7 @@ nora mic-test --list
 from argparse import ArgumentParser, Namespace
 
 from appliance.terminal import show
+from nora import models
 from nora.home import Home
 
 
@@ -30,4 +31,4 @@ def run(args: Namespace) -> None:
         return
     settings = Settings.load(Home()).of(VoiceSettings)
     name = settings.microphone if args.microphone is None else args.microphone
-    asyncio.run(listen(name, settings.recogniser, args.seconds))
+    asyncio.run(listen(name, models.recogniser(settings.recogniser), args.seconds))

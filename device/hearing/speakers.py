@@ -14,7 +14,7 @@ from nora.errors import BadInput
 PRINTS = "secret/voice/speakers"
 LAYERS, PART_FRAMES, MOST_PARTS = 3, 160, 24
 TRAINED_LEVEL = 0.0316  # -30 dBFS
-MATCH, LEAD = 0.80, 0.02
+MATCH, LEAD = 0.73, 0.02
 LEAST_ENROLMENT_SECONDS = 2
 MOST_SPEAKERS = 50
 _FILTERS = mel_filters(40)

@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from device.audio.samples import Samples
 from device.hearing.lexicon import Lexicon
@@ -14,8 +14,11 @@ from device.hearing.recogniser import Encoded, Recogniser
 from device.hearing.wake import Spotter
 from nora.language.text import words
 
+if TYPE_CHECKING:
+    from device.wyoming import Server
+
 UNLIKELY = -1.1  # Mean log-probability of a token.
-BEAMS = 4
+BEAMS, MOST_NAMES_SENT = 4, 200
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT = 4.5
@@ -29,13 +32,14 @@ class Heard(NamedTuple):
     text: str
     guess: str  # The same, however unlikely.
     score: float
-    speech: Encoded
+    speech: Encoded | None  # None if a server heard it.
     prompt: str
 
 
 class Transcriber:
     def __init__(self, recogniser: Recogniser, spotter: Spotter, lexicon: Lexicon) -> None:
         self._recogniser, self._spotter, self.lexicon = recogniser, spotter, lexicon
+        self.server: Server | None = None
         self._thread = ThreadPoolExecutor(1)
 
     async def glance(self, samples: Samples, spend: Callable[[float], None]) -> bool:
@@ -55,6 +59,13 @@ class Transcriber:
         text, score = readings[0] if readings else ("", 0)
         return Heard(text if score > UNLIKELY else "", text, score, speech, prompt)
 
+    async def ask_server(self, samples: Samples) -> Heard | None:
+        if self.server is None or not self.server.is_there:
+            return None
+        self.lexicon.refresh()
+        text = await self.server.transcribe(samples, self.lexicon.names[:MOST_NAMES_SENT])
+        return None if text is None else Heard(text, "", 0, None, "")
+
     async def alternatives(
         self, samples: Samples, first: Heard, expected: Sequence[str]
     ) -> list[str]:
@@ -64,7 +75,7 @@ class Transcriber:
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
         """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
-        if not (switch := _SWITCH.search(text)):
+        if heard.speech is None or not (switch := _SWITCH.search(text)):
             return True
         other = "off" if switch[0].lower() == "on" else "on"
         rival = text[: switch.start()] + other + text[switch.end() :]

@@ -7,6 +7,7 @@ from nora import models
 from nora.settings import Section
 
 WakeWord = Literal["nora", "okay_nabu", "hey_jarvis", "hey_mycroft", "alexa"]
+_WYOMING = r"^(tcp://[^/\s]+:\d+)?$"
 
 
 class VoiceSettings(Section):
@@ -29,9 +30,15 @@ class VoiceSettings(Section):
         models.VOICE, pattern=f"^{models.PIPER_VOICE}$", description="An English Piper voice"
     )
     recogniser: str = Field(
-        models.RECOGNISER,
-        pattern=f"^{models.WHISPER}$",
-        description="`whisper-tiny.en`, `whisper-base.en` or `whisper-small`; see `nora benchmark`",
+        "",
+        pattern=f"^({models.WHISPER})?$",
+        description="`whisper-tiny.en`, `-base.en` or `-small`; if empty, as measured at set-up",
+    )
+    wyoming_recogniser: str = Field(
+        "", pattern=_WYOMING, description="A server that gets addressed speech: `tcp://HOST:10300`"
+    )
+    wyoming_voice: str = Field(
+        "", pattern=_WYOMING, description="A server that speaks for Nora: `tcp://HOST:10200`"
     )
     openai_model: str = Field("gpt-realtime-2.1-mini", description="The Realtime model")
     openai_voice: str = Field("marin", description="Its voice")
