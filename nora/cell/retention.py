@@ -84,11 +84,17 @@ def expunge(store: Store, text: str) -> None:
     with _removing(store):
         _erase(store, holds_it, needle)
         unread = store.run(
-            f"SELECT seq FROM entries WHERE {holds_it} AND (stream = 'say' OR seq = (SELECT min(seq)"
-            f" FROM entries WHERE stream = 'intents' AND seq > coalesce({_FIRST_CURSOR}, 0)))",
+            f"SELECT seq FROM (SELECT * FROM ({_unread('say')}) UNION ALL"
+            f" SELECT * FROM ({_unread('intents')} LIMIT 1)) WHERE {holds_it}",
             needle,
         )
         _delete_entries(store, "seq", [seq for (seq,) in unread])
+
+
+def _unread(stream: str) -> str:
+    its = f"cell = 'system' AND stream = '{stream}'"
+    cursor = f"(SELECT coalesce(min(seq), 0) FROM cursors WHERE {its})"
+    return f"SELECT seq, value FROM entries WHERE {its} AND seq > {cursor} ORDER BY seq"
 
 
 def used_bytes(store: Store) -> int:
@@ -130,8 +136,10 @@ def _erase(store: Store, which: str, values: dict[str, Any]) -> int:
 
 def _remove_all(store: Store, which: str, values: dict[str, Any]) -> int:
     total = 0
-    while removed := _remove_entries(store, which, values) + _remove_goals(store, which, values):
-        total += removed
+    for remove in (_remove_entries, _remove_goals):
+        removed = BATCH_ROWS
+        while removed >= BATCH_ROWS:
+            total += (removed := remove(store, which, values))
     return total
 
 
