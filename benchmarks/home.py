@@ -94,9 +94,7 @@ def commands():
             sent, _ = timed_commands(home, client)
             p50, p95 = statistics.median(sent), statistics.quantiles(sent, n=20)[-1]
             memory = sum(p.memory_full_info().pss for p in nora.processes()) / 2**20
-            print(
-                f"text to command, {count} devices: p50 {p50:.1f} ms, p95 {p95:.1f} ms; {memory:.0f} MiB"
-            )
+            print(f"{count} devices: command p50 {p50:.1f}, p95 {p95:.1f} ms; {memory:.0f} MiB")
 
 
 def _chatter(port, names):
@@ -137,7 +135,7 @@ def load():
                 busy += timed_commands(home, client, 60)[1]
         quiet, loud = statistics.median(idle), statistics.median(busy)
         print(
-            f"typed reply p50: {quiet:.1f} ms idle, {loud:.1f} ms under load, {loud / quiet:.2f} times"
+            f"typed reply p50: {quiet:.1f} ms idle, {loud:.1f} ms loaded, {loud / quiet:.2f} times"
         )
         with chatter(home):
             time.sleep(2)

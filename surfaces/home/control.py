@@ -161,22 +161,28 @@ def _agrees(name: str, wanted: Any, reported: Any) -> bool:
 
 def _judge(entity: Entity, outcome: Outcome) -> Verdict:
     wanted, reported = outcome.wanted, outcome.reported
-    state, position = reported.get("state"), reported.get("position")
-    if entity.thing.kind == "cover" and wanted.get("state") == "stopped":
-        return "done" if reported and state not in ("opening", "closing") else "silent"
-    if entity.thing.kind == "cover":
-        goal = wanted.get("position", 100 if wanted.get("state") == "open" else 0)
-        start = outcome.before.get("position")
-        if position is not None and _agrees("position", goal, position):
-            return "done"
-        opening = goal > start if start is not None else goal > 0
-        nearer = None not in (start, position) and abs(goal - position) < abs(goal - start)
-        if nearer or state == ("opening" if opening else "closing"):
-            return "moving"
-        if position is not None and position == start and state == outcome.before.get("state"):
-            return "differs"
-    if all(n in reported and _agrees(n, v, reported[n]) for n, v in wanted.items()):
+    if entity.thing.kind == "cover" and (verdict := _judge_travel(outcome)):
+        return verdict
+    if all(n in reported and _agrees(n, value, reported[n]) for n, value in wanted.items()):
         return "done"
-    if (wanted.get("state"), state) == ("armed", "arming"):
+    if (wanted.get("state"), reported.get("state")) == ("armed", "arming"):
         return "moving"
     return "differs" if reported.keys() & wanted.keys() else "silent"
+
+
+def _judge_travel(outcome: Outcome) -> Verdict | None:
+    """A cover is "open" from its first inch, so its position is believed before its state."""
+    wanted, reported = outcome.wanted, outcome.reported
+    state, position = reported.get("state"), reported.get("position")
+    if wanted.get("state") == "stopped":
+        return "done" if reported and state not in ("opening", "closing") else "silent"
+    goal = wanted.get("position", 100 if wanted.get("state") == "open" else 0)
+    start = outcome.before.get("position", 0 if goal else 100)
+    if state == ("opening" if goal > start else "closing"):
+        return "moving"
+    if position is None:
+        return None
+    if _agrees("position", goal, position):
+        return "done"
+    start = outcome.before.setdefault("position", position)
+    return "moving" if abs(goal - position) < abs(goal - start) else "differs"

@@ -25,6 +25,7 @@ from surfaces.home.summary import Summary
 
 REBUILD_SECONDS = 0.05  # Announcements come in bursts.
 REBUILD_SHARE = 0.2  # Of the event loop's time, at most, however often they come.
+RETURNS_WITHIN_SECONDS = 3600
 MAX_FAULTS = 200
 MAX_OFFERED = 400  # Names. The recogniser's prompt holds fewer; the skill's own index has them all.
 
@@ -55,6 +56,8 @@ class House:
             Presence(surface, broker, options.discovery_prefix) if options.appear else None
         )
         self._summary = Summary(surface, self.states)
+        self._known_before = {thing["id"] for thing in surface.belief("things", [])}
+        self._rebuilt = asyncio.Event()
         self._faults: dict[str, str] = {}
         self._rebuilding: asyncio.TimerHandle | None = None
         self._rebuild_seconds = REBUILD_SECONDS
@@ -66,6 +69,16 @@ class House:
             self._presence.close()
         self.broker.close()
 
+    async def expect(self, ids: list[str]) -> None:
+        """A watch outlasts the broker's absence, and devices that are slow to be found again."""
+        await self.settled.wait()
+        missing = self._known_before.intersection(ids)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(RETURNS_WITHIN_SECONDS):
+                while missing - self.registry.things.keys():
+                    self._rebuilt.clear()
+                    await self._rebuilt.wait()
+
     def rebuild(self) -> None:
         self._rebuilding, start = None, time.thread_time()
         if not self.settled.is_set():
@@ -76,6 +89,7 @@ class House:
         self.states.bind(self.registry.entities)
         things = list(self.registry.things.values())
         self._summary.show(things)
+        self._rebuilt.set()
         with suppress(DiskFull), self._surface.cell.transaction(synced=False):
             self._publish(things)
         self._rebuild_seconds = max(REBUILD_SECONDS, (time.thread_time() - start) / REBUILD_SHARE)

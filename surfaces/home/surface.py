@@ -125,7 +125,7 @@ class HomeSurface(Surface):
         if not state and above is None and below is None:
             raise CallFailed("Give a state, or a limit to be above or below", "invalid")
         house, condition = self._house, Condition(state=state, above=above, below=below)
-        await house.settled.wait()  # A watch outlasts the broker's absence.
+        await house.expect(devices)
         things = house.registry.find(devices)
         lull = self._options.finished_seconds
         return await watching.wait_for(house.states, things, condition, already or (), lull)

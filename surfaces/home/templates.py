@@ -128,6 +128,7 @@ def _environment() -> Any:
             if isinstance(owner, str) and name == "replace":
                 return lambda old, new: _replace(owner, old, new)
             known = isinstance(owner, str | dict) and name in _METHODS
+            known |= isinstance(owner, self.undefined) and not name.startswith("_")  # It raises.
             return super().getattr(owner, name) if known else self.undefined(name=name)
 
         def getitem(self, owner: Any, key: Any) -> Any:

@@ -99,7 +99,10 @@ def test_one_bad_entry_does_not_spoil_a_list():
     assert len(registry.skipped) == 3
 
 
-KEYS = "name stat_t cmd_t dev ids cns avty val_tpl schema cmps p ~ friendly_name definition exposes type features mac rl after params switch:0 modes"
+KEYS = (
+    "name stat_t cmd_t dev ids cns avty val_tpl schema cmps p ~ friendly_name"
+    " definition exposes type features mac rl after params switch:0 modes"
+)
 JSON = st.recursive(
     st.none()
     | st.booleans()
@@ -147,6 +150,7 @@ def test_no_payload_raises_or_displaces_another_device(noise, report):
         ("{{ value_json.s.split(',')[0:2] | join('-') }}", "1-2"),
         ("{% set t = value_json.t %}{{ '%.2f' | format(t) }}", "21.50"),
         ("{{ value_json.missing | float }}", ""),
+        ("{{ 'up' if value_json.mqtt.connected else 'down' }}", ""),
         ("{{ value_json.missing | float(3) }}", "3"),
     ],
 )

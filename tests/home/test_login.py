@@ -21,7 +21,9 @@ def secured(tmp_path_factory):
         " -out cert.pem -subj /CN=broker -addext subjectAltName=IP:127.0.0.1"
     )
     subprocess.run(certify.split(), cwd=folder, check=True, capture_output=True)
-    subprocess.run(["mosquitto_passwd", "-c", "-b", folder / "logins", "nora", PASSWORD], check=True)
+    subprocess.run(
+        ["mosquitto_passwd", "-c", "-b", folder / "logins", "nora", PASSWORD], check=True
+    )
     configuration = (
         f"allow_anonymous true\npassword_file {folder}/logins\nlistener {port} 127.0.0.1\n"
         f"certfile {folder}/cert.pem\nkeyfile {folder}/key.pem"

@@ -49,9 +49,25 @@ def test_plain_topics(home, say):
 
 def test_a_whole_device_is_discovered_and_one_part_removed(home, say):
     parts = {
-        "f": {"p": "fan", "name": "Extractor", "cmd_t": "~/fan", "stat_t": "~/fan/is", "pct_cmd_t": "~/speed", "pct_stat_t": "~/speed/is", "spd_rng_max": 4},
-        "c": {"p": "cover", "name": "Awning", "cmd_t": "~/awning", "set_pos_t": "~/pos", "pos_t": "~/pos/is", "pos_open": 0, "pos_clsd": 200},
-    }  # fmt: skip
+        "f": {
+            "p": "fan",
+            "name": "Extractor",
+            "cmd_t": "~/fan",
+            "stat_t": "~/fan/is",
+            "pct_cmd_t": "~/speed",
+            "pct_stat_t": "~/speed/is",
+            "spd_rng_max": 4,
+        },
+        "c": {
+            "p": "cover",
+            "name": "Awning",
+            "cmd_t": "~/awning",
+            "set_pos_t": "~/pos",
+            "pos_t": "~/pos/is",
+            "pos_open": 0,
+            "pos_clsd": 200,
+        },
+    }
     device = {"dev": {"ids": "box", "sa": "Veranda"}, "~": "box", "cmps": parts}
     for name in ("fan", "speed", "pos"):
         home.answers[f"box/{name}"] = lambda text, name=name: home.publish(f"box/{name}/is", text)

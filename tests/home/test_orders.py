@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from supervisor.skills.home.hearing import about_the_home
+from supervisor.skills.home.vocabulary import KNOWN_WORDS
 from tests.support import home_corpus
 from tests.support.home_talk import Talk
 
@@ -27,6 +28,7 @@ DEVICES = {
     "Front door": "lock",
     "Garage door": "cover",
 }
+SMALL_WORDS = ["the", "and", "no", "it", "is", "what", "in", "to", "5", "kitchen", "but", ","]
 ON, OFF = {"state": "on"}, {"state": "off"}
 DESK, CEILING, COUNTER = "study desk lamp", "study ceiling light", "kitchen counter"
 STUDY, KITCHEN = [DESK, CEILING], ["kitchen ceiling light", COUNTER]
@@ -83,11 +85,16 @@ def talk(home):
             "turn on the counter, the desk lamp and the coffee machine",
             each([COUNTER, DESK, "coffee machine"], ON),
         ),
-        ("turn on the desk lamp and set a timer for five minutes", {DESK: ON}),
+        ("set a timer for five minutes and turn on the desk lamp", {DESK: ON}),
         ("turn on the desk lamp, no, the counter", {COUNTER: ON}),
         ("turn on the kitchen fan, sorry, the bedroom", {"bedroom fan": ON}),
         ("turn the counter on, I mean off", {COUNTER: OFF}),
         ("set the counter to fifty, no wait, twenty percent", {COUNTER: {"brightness": 20}}),
+        ("turn on the kitchen fan, no, the bedroom one", {"bedroom fan": ON}),
+        ("set the temperature to twenty one and a half", {"hall thermostat": {"target": 21.5}}),
+        ("turn off all but the kitchen lights", each(set(LIGHTS) - set(KITCHEN), OFF)),
+        ("turn on the counter and then turn it off in ten minutes", {COUNTER: ON}),
+        ("turn the counter all the way down", {COUNTER: {"brightness": 1}}),
         ("a bit dimmer", each(STUDY, step(brightness=-10))),
         ("dim the counter by 30%", {COUNTER: step(brightness=-30)}),
         ("make the desk lamp warmer", {DESK: step(kelvin=-600)}),
@@ -143,6 +150,13 @@ def test_an_order_switches_just_what_it_names(talk, text, expected):
         "slow down",
         "cool",
         "green light",
+        "I want no lights on",
+        "turn up the brightness of porch light 3",
+        "turn off the brightness",
+        "turn the desk lamp red off",
+        "open house",
+        "set everything to 50 percent",
+        "turn off the counter in ten minutes and the desk lamp now",
         "open the curtains in the kitchen",
         "remind me to go out and turn off the lights",
         "turn on the lights tomorrow",
@@ -173,10 +187,17 @@ def test_one_word_that_is_not_accounted_for_stops_an_order(home, order, word, pl
     assert home.switched(" ".join(said)) == {}
 
 
+@given(st.lists(st.sampled_from([*sorted(KNOWN_WORDS), *SMALL_WORDS * 4]), max_size=9))
+def test_no_jumble_of_words_breaks_the_parser(home, said):
+    match = about_the_home(" ".join(said), home.supervisor.beliefs)
+    assert match is None or match.intent in home.supervisor.beliefs.skills.handlers
+
+
 def test_it_is_what_was_last_spoken_of(talk):
     talk.hear("is the counter on")
     assert talk.switched("turn it on") == {COUNTER: ON}
     assert talk.switched("a bit brighter") == {COUNTER: step(brightness=10)}
+    assert talk.switched("turn the light back on") == {COUNTER: ON}
     assert talk.switched("turn it back off") == {COUNTER: OFF}
     assert talk.switched("and the desk lamp too") == {DESK: OFF}
     assert DESK not in talk.switched("turn everything else off")
@@ -244,5 +265,7 @@ def test_sentences_of_other_domains_are_left_to_others(talk, shared_data):
     sentences = list(home_corpus.other_sentences(shared_data / "intents/en"))
     readings = {text: about_the_home(text, talk.supervisor.beliefs) for text in sentences}
     assert len(sentences) > 300
-    claimed = [text for text, match in readings.items() if match and match.intent != "hearing.decline"]
+    claimed = [
+        text for text, match in readings.items() if match and match.intent != "hearing.decline"
+    ]
     assert [text for text in claimed if not readings[text].slots.get("delay")] == []

@@ -7,8 +7,8 @@ import time
 import pytest
 
 from nora.cell import Cell
-from nora.home import Home
 from nora.errors import CallFailed
+from nora.home import Home
 from tests.support.appliance import eventually
 from tests.support.household import BASE
 
@@ -175,7 +175,7 @@ def test_names_change_live_and_aliases_are_taught(home, nora, say):
     eventually(lambda: say("turn on the globe") == "The globe is on.")
     assert "learnt" in say("call the globe the moon lamp")
     assert say("turn off the moon lamp") == "The globe is off."
-    assert {"globe", "moon lamp"} <= Cell.open(Home(nora.home), "owner").get("grammar")["names"][
+    assert {"globe", "moon lamp"} <= Cell.open(Home(nora.home), "voice").get("grammar")["names"][
         "device"
     ].keys()
     del home.devices["Study/globe"]

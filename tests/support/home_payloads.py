@@ -80,7 +80,6 @@ class Trial:
                 self.client.call(effector, devices=[thing["id"]], **c) for c in _changes(thing)
             )
             verdicts = [outcomes[0]["verdict"] for outcomes in calls]
-            print(verdicts) if "Office" in thing["name"] else 0
             works = bool(verdicts) and set(verdicts) == {"done"}
         (self.tally.working if works else self.tally.failing).append(
             f"{thing['name']} {thing['id']}"

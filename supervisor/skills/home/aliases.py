@@ -10,7 +10,8 @@ from supervisor.decision import Decision, begin, finish
 from supervisor.skill import Request
 from supervisor.skills.home.catalogue import squashed
 from supervisor.skills.home.declaration import reading, skill
-from supervisor.skills.home.targets import NotUnderstood, Resolver, Unknown
+from supervisor.skills.home.doubts import NotUnderstood, Unknown
+from supervisor.skills.home.targets import Resolver
 from supervisor.skills.home.vocabulary import ARTICLES, FOREIGN, LINKS, NOUNS, PRONOUNS, singular
 
 MOST_WORDS = 4

@@ -1,17 +1,19 @@
 """Answering a question from what the devices last reported."""
 
+from collections import Counter
 from typing import Any
 
 from nora.devices import Condition, Thing
 from nora.goals import Goal
 from nora.language.phrasing import ago, listing, lower_first, sentence, the
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish
+from supervisor.decision import Decision, begin, call, fail, finish, say
 from supervisor.skill import Request
 from supervisor.skills.home import replies
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of
-from supervisor.skills.home.declaration import skill
+from supervisor.skills.home.declaration import has_broker, skill
 
+SUMMARY = "world/home/devices"  # What "put that on a board" then shows.
 LISTED = 40
 DESCRIBED = 5
 _SHOWN = {"light": ("state", "brightness"), "fan": ("state", "speed")}
@@ -21,11 +23,26 @@ Report = tuple[Thing, dict[str, Any]]
 
 @skill.hears()
 def enquire(request: Request, beliefs: Beliefs) -> Decision:
-    beliefs.consulted["world/home/devices"] = None  # For "put that on a board".
+    beliefs.consulted[SUMMARY] = None
     catalogue = catalogue_of(beliefs)
     things = catalogue.sorted(catalogue.things.keys() & request["things"])
     title = f"Look at {replies.names(things, catalogue)}"
     return begin(looking, title, "their latest reports are known", **request.match.slots)
+
+
+@skill.hears(
+    "(what|which) (devices|things) (do you (have|know [about]|see)|(can|do) you control|are there)",
+    "what can you (control|switch)",
+    "(list|<give>) [all] (the|my|your) [smart] devices",
+    "how many devices (are there|do (i|we|you) have)",
+)
+def inventory(_: Request, beliefs: Beliefs) -> Decision | None:
+    if not has_broker(beliefs):
+        return None
+    beliefs.consulted[SUMMARY] = None
+    kinds = Counter(t.kind for t in catalogue_of(beliefs).things.values() if not t.minor)
+    counts = [replies.counted(number, kind) for kind, number in kinds.most_common()]
+    return say(f"I know of {listing(counts)}." if counts else "I haven't found any devices yet.")
 
 
 @skill.pursues

@@ -41,7 +41,8 @@ _PHRASES = {
     "air conditioning": "ac", "air conditioner": "ac", "air con": "ac", "co 2": "co2",
     "carbon dioxide": "co2", "washing machine": "washer", "light level": "illuminance",
     "day light": "daylight", "candle light": "candlelight", "half way": "halfway",
-    "per cent": "percent",
+    "per cent": "percent", "battery level": "battery", "humidity level": "humidity",
+    "power usage": "power", "power consumption": "power",
 }  # fmt: skip
 _PHRASE = re.compile(rf"\b({'|'.join(_PHRASES)})\b")
 

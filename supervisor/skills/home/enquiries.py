@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from nora.devices import OPENINGS, Condition, Thing
-from supervisor.skills.home.targets import Fits, NotUnderstood, Resolver, Unfit
+from supervisor.skills.home.doubts import NotUnderstood, Unfit
+from supervisor.skills.home.targets import Fits, Resolver
 from supervisor.skills.home.vocabulary import NOUNS
 from supervisor.skills.home.wishes import NUMBER, UNITS, signed
 

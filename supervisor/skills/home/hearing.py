@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from nora.devices import Thing
-from nora.language.durations import numerals, take_duration
+from nora.language.durations import DURATION, numerals, take_duration
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.phrasing import sentence
 from nora.language.text import words
@@ -20,9 +20,10 @@ from supervisor.skills.home.aliases import read_alias
 from supervisor.skills.home.answering import enquire
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of, respelt
 from supervisor.skills.home.declaration import has_broker, reading, skill
+from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.enquiries import read_condition, read_enquiry
 from supervisor.skills.home.orders import Incapable, Withdrawn, clauses_of, is_negated, order_of
-from supervisor.skills.home.targets import Ambiguous, NotUnderstood, Resolver, Unfit, Unknown
+from supervisor.skills.home.targets import Resolver
 from supervisor.skills.home.vocabulary import PRONOUNS
 from supervisor.skills.home.watches import requested_event, watch
 from supervisor.skills.home.wishes import Wish, has_verb
@@ -62,6 +63,10 @@ _REASON = re.compile(
 _OTHER_BUSINESS = re.compile(
     r"(?:(?:set|start|cancel)(?: (?!and\b)\S+){0,4} timer|set an alarm|play|pause|remind me|add"
     r"|stop the (?:music|radio)|what|how|is|are|tell me|let me know|check)\b"
+)
+_AND_OFF_AGAIN = re.compile(
+    r"(\bon\b.*?) (?:and then|and|then) (?:turn|switch) (?:it|them)"
+    r" (?:back )?off (?:again )?(?:in|after) "
 )
 _SPARING = re.compile(r"(?:no )?(?:except(?: for)?|not|apart from) (.+)")
 
@@ -148,12 +153,14 @@ def _wordings(raw: str) -> Iterator[str]:
 
 
 def _orders(said: str, utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
-    said, other = _apart_from_other_business(said)
+    said, other = _apart_from_other_business(_AND_OFF_AGAIN.sub(r"\1 for ", said))
     if _QUESTION.match(said) and not said.startswith("do the same"):
         return
     extras: dict[str, Any] = {}
     for name, lead in (("delay", "in|after"), ("lasting", "for(?: the next)?")):
         if found := take_duration(said, after=lead):
+            if re.search(rf"\S+ \S+ (?:{lead}) {DURATION} (and|then)\b(?! \d| a half)", said):
+                return  # The time may be for only the first half of the sentence.
             extras[name], said = found
     for text in utterance.forms(said, sensors=False):
         yield partial(_order, text, extras, utterance, other)

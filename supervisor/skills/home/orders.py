@@ -5,15 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nora.devices import Thing, Values
-from supervisor.skills.home.targets import (
-    Ambiguous,
-    NotUnderstood,
-    Phrase,
-    Resolver,
-    Unfit,
-    Unknown,
-)
-from supervisor.skills.home.vocabulary import singular
+from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
+from supervisor.skills.home.targets import Phrase, Resolver
+from supervisor.skills.home.vocabulary import NOUNS, singular
 from supervisor.skills.home.wishes import Wish, has_verb, read_wish
 
 MAX_CLAUSES = 8
@@ -122,8 +116,8 @@ def _repaired(clauses: list[Clause], repair: list[Clause], resolver: Resolver) -
     named = bool(phrase.said or phrase.located or phrase.every)
     if first.wish.verb and named and not first.wish.empty:
         return repair
-    if last.wish.empty and not last.wish.verb and len(clauses) == 1:
-        raise NotUnderstood
+    if (named and not last.target) or (last.wish == Wish() and len(clauses) == 1):
+        raise NotUnderstood  # "I want no lights on" corrects nothing.
     wish = last.wish if first.wish.empty else _merged(last.wish, first.wish)
     if not named:  # The new wish is for all that shared the old one.
         sharing = next((i for i in reversed(range(len(clauses))) if not clauses[i].wish.empty), 0)
@@ -143,6 +137,15 @@ def _with_noun(target: str, other: str, resolver: Resolver) -> str:
     phrase, lender = resolver.phrase(target), resolver.phrase(other)
     if not lender.words:
         return target
+    noun, named = singular(lender.said[-1]), resolver.catalogue.named
+    said = "".join(phrase.said)
+    if (
+        re.fullmatch(r"the [a-z_]+ 1", target)
+        and said not in named
+        and noun in NOUNS
+        and singular(said[:-1]) not in NOUNS
+    ):
+        return f"{target[:-2]} {lender.words[-1]}"  # "The right one".
     if phrase.located and not phrase.words:
         return (
             f"{target} {' '.join(lender.words)}"
@@ -151,8 +154,6 @@ def _with_noun(target: str, other: str, resolver: Resolver) -> str:
         )
     if phrase.words and all(word.isdigit() for word in phrase.said):
         return " ".join([*(word for word in lender.said if not word.isdigit()), *phrase.said])
-    noun, named = singular(lender.said[-1]), resolver.catalogue.named
-    said = "".join(phrase.said)
     return f"{target} {noun}" if said + noun in named and said not in named else target
 
 
@@ -203,7 +204,8 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
         if "else" in clause.target.split():
             left_out = left_out | resolver.spared("it") | order.changes.keys()
         sweeping = resolver.phrase(clause.target).tag == "device"
-        if sweeping and wish.verb in _TOO_VAGUE_FOR_EVERYTHING:
+        aimless = not (wish.state or wish.attribute or wish.colour)
+        if sweeping and (aimless or wish.verb in _TOO_VAGUE_FOR_EVERYTHING):
             raise NotUnderstood
         for thing in (thing for thing in things if thing.id not in left_out):
             change = wish.change(thing) or {}
@@ -241,6 +243,11 @@ def _things(clause: Clause, resolver: Resolver, continued: bool) -> tuple[Wish, 
     ):
         wish = replace(wish, state=mode)
     default = wish.category
+    if target == "all" and clause.exceptions:  # "All but the kitchen lights".
+        target = _with_noun("all house", clause.exceptions[-1], resolver)
+        phrase = resolver.phrase(target)
+    if phrase.everywhere and not phrase.words and default == "door":
+        raise NotUnderstood
     if not (phrase.said or phrase.located):
         target, default = _unnamed(wish, phrase, resolver, continued)
     elif not phrase.words and default == "light":

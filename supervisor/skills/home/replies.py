@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from nora.devices import Thing, Values
-from nora.language.phrasing import ago, listing, sentence, the
+from nora.language.phrasing import ago, count, listing, sentence, the
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.vocabulary import NOUNS, singular
 
@@ -56,7 +56,11 @@ def names(things: Sequence[Thing], catalogue: Catalogue, most: int = NAMED_TOGET
     noun = noun_for(things, catalogue)
     rooms = {thing.room for thing in things}
     room = f"{things[0].room.lower()} " if len(rooms) == 1 and things[0].room else ""
-    return f"{len(things)} {room}{_PLURALS.get(noun, noun + 's')}"
+    return counted(len(things), noun, room)
+
+
+def counted(number: int, noun: str, adjective: str = "") -> str:
+    return count(number, adjective + noun, adjective + _PLURALS.get(noun, f"{noun}s"))
 
 
 def be(things: Sequence[Thing]) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 from nora.devices import Thing
-from nora.language.phrasing import listing, the
 from nora.language.rooms import ROOM
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
+from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.vocabulary import (
     ARTICLES,
     CLAUSAL,
@@ -36,34 +36,6 @@ _OCCASION = re.compile(
 )
 
 Fits = Callable[[Thing], object]
-
-
-class NotUnderstood(Exception):
-    """It may be some other skill's sentence."""
-
-
-class Unknown(NotUnderstood):
-    def __init__(self, reply: str, homely: bool = True) -> None:
-        self.reply, self.homely = reply, homely  # `homely`: it did speak of a room or a device.
-
-
-class Unfit(NotUnderstood):
-    """The things are known, but cannot do or tell what was asked."""
-
-    def __init__(self, things: list[Thing]) -> None:
-        self.things = things
-
-
-class Ambiguous(Exception):
-    def __init__(self, question: str, options: dict[str, list[Thing]]) -> None:
-        self.question, self.options, self.phrase = question, options, ""
-
-    @classmethod
-    def between(cls, things: list[Thing], catalogue: Catalogue, phrase: str = "") -> "Ambiguous":
-        options = {catalogue.label(thing): [thing] for thing in things}
-        doubt = cls(f"Do you mean {listing([the(name) for name in options], 'or')}?", options)
-        doubt.phrase = phrase
-        return doubt
 
 
 @dataclass
@@ -160,6 +132,9 @@ class _Search:
         phrase, catalogue = self.phrase, self.catalogue
         if phrase.pronoun and not phrase.said and not phrase.located and self.resolver.recent:
             return self._fitting_or_raise({thing.id for thing in self.resolver.recent})
+        meant = {t.id for t in self.resolver.recent} & catalogue.tagged.get(phrase.tag, set())
+        if phrase.pronoun and meant and not phrase.located:  # "Those lights".
+            return self._fitting_or_raise(meant)
         # "The lights" is a category even if something is called Lights; "the heating" is not.
         common = phrase.tag in ROOM_BOUND - {"heating", "cooling"} and not phrase.places
         whole = self.exact(phrase.said) if not (common or (phrase.every and phrase.tag)) else set()
@@ -177,10 +152,7 @@ class _Search:
         if len(exact) == 1 and not (lone := catalogue.sorted(exact)[0]).room and self.fits(lone):
             if self.harmless:
                 return [lone]
-            question = (
-                f"I don't know which room {the(catalogue.label(lone))} is in. Is that the one?"
-            )
-            raise Ambiguous(question, {"yes": [lone]})
+            raise Ambiguous.confirming([lone], catalogue, "I don't know of one in that room. ")
         if unfit := whole or self.placed(exact):
             siblings = {key for t in catalogue.sorted(unfit) if t.device for key in self._parts(t)}
             return self._one_of(self._fitting_or_raise(siblings if self.harmless else unfit, unfit))
@@ -325,9 +297,8 @@ class _Search:
         for thing in things:
             rooms.setdefault(thing.room, []).append(thing)
         if len(rooms) == 1:
-            names = listing([the(self.catalogue.label(thing)) for thing in things], most=3)
-            return Ambiguous(
-                f"I don't know of any in this room. Do you mean {names}?", {"yes": things}
+            return Ambiguous.confirming(
+                things, self.catalogue, "I don't know of any in this room. "
             )
         options = {room: within for room, within in list(rooms.items())[: 3 * MOST_OFFERED] if room}
         return Ambiguous("In which room?", options | {"all of them": things, "everywhere": things})
@@ -336,6 +307,12 @@ class _Search:
         phrase, catalogue = self.phrase, self.catalogue
         ids, sure = self.matching(phrase.words)
         if not (ids := self.placed(ids)) or all(word.isdigit() for word in phrase.words):
+            # "The tree lights" may be a plug called Tree, but "the TV lights" are not the TV.
+            lit = singular(phrase.words[-1]) == "light" and self.placed(
+                self.exact(phrase.words[:-1])
+            )
+            if lit and len(plugs := self._fitting(lit)) == 1:
+                raise Ambiguous.confirming(plugs, catalogue)
             raise self.unknown()
         said = {singular(word) for word in phrase.said}
         tags = [
@@ -360,6 +337,5 @@ class _Search:
         whole = [] if phrase.plural or phrase.every else [t for t in plain if is_whole(t)]
         chosen = self._one_of(whole or plain or things, several=phrase.plural)
         if not (self.harmless or (plain and sure)):
-            names = listing([the(catalogue.label(thing)) for thing in chosen], most=3)
-            raise Ambiguous(f"Do you mean {names}?", {"yes": chosen})
+            raise Ambiguous.confirming(chosen, catalogue)
         return chosen

@@ -4,8 +4,9 @@ import re
 from dataclasses import dataclass, replace
 
 from nora.devices import COLOURS, Thing, Values
-from supervisor.skills.home.targets import NotUnderstood
+from supervisor.skills.home.doubts import NotUnderstood
 
+ALL_THE_WAY = 100  # As the size of a step.
 STEPS = {"brightness": 20, "speed": 25, "position": 25, "kelvin": 600, "target": 1}
 WHITES = {
     "candlelight": 1900, "warm white": 2700, "soft white": 2700, "warm": 2700,
@@ -18,6 +19,9 @@ LEVELS = {
 }  # fmt: skip
 # Each with what it says by itself.
 VERBS: dict[str, Values] = {
+    r"(?:i need|give (?:me|us)|(?:can|could) (?:i|we) (?:have|get)) some(?= light\b)": {
+        "state": "on"
+    },
     r"make sure(?: that)?|turn|switch|put|flip|flick|set"
     r"|change|make|adjust|bring|get|pop|power|move"
     r"|transition|roll|pull|bump|crank|i (?:want|need|would like)"
@@ -61,8 +65,8 @@ _ATTRIBUTE = (
 # A value ends its phrase. In "the red lamp" the colour is part of a name.
 _ENDS = rf"(?= (?:{_ATTRIBUTE}|in|on|off|at|to|here|open|up|down|by|\d[\d.]*)\b|$)"
 _AMOUNT = re.compile(
-    rf"\b(?:(to|at|by) )?(?:about |around )?({NUMBER})( and a half)?("
-    rf" degrees?)?(?: ({'|'.join(UNITS)}))?\b(?![.\d])"
+    rf"\b(?:(to|at|by) )?(?:about |around )?({NUMBER})( degrees?)?"
+    rf"(?: ({'|'.join(UNITS)}))?\b(?![.\d])"
 )
 _SIZE = re.compile(
     r"\b(?:just )?(?:(a (?:little |tiny |wee )?(?:bit|little|touch|tad|notch)|slightly)"
@@ -160,8 +164,10 @@ class Wish:
             level = _converted(self.number, self.unit, thing.unit, False)
             low, high = {"kelvin": (1000, 10_000), "target": (-50, 120)}.get(name, (0, 100))
             return {name: level} if low <= level <= high else None
-        if thing.kind == "cover" and self.number is None and not self.size:
+        if thing.kind == "cover" and self.number is None and self.size in (0, ALL_THE_WAY):
             return replace(self, state="open" if direction > 0 else "closed")._switching(thing)
+        if self.size == ALL_THE_WAY:
+            return {name: 100 if direction > 0 else 1} if expected == ("%",) else None
         usual = STEPS[name] * (2 if thing.unit == "°F" else 1) * (self.size or 1)
         step = (
             usual if self.number is None else _converted(self.number, self.unit, thing.unit, True)
@@ -233,24 +239,36 @@ def read_wish(text: str) -> tuple[Wish, str]:
     clause.text = re.sub(r"(?<=.)(?<!^back )\bon (?=the |my |our )", "in ", clause.text)
     if not verb and not re.match(rf"(?:the )?(?:{_ATTRIBUTE})", text) and _opens_with_value(text):
         raise NotUnderstood  # "Green light" and "on the lamp" are not orders.
+    # A number with no "to" and no unit is part of a name, unless it follows its attribute.
+    clause.text = re.sub(rf"({_ATTRIBUTE}) ({NUMBER})$", r"\1 to \2", clause.text)
+    clause.text = re.sub(r"^(colour temperature .*_) (\d{4})$", r"\1 to \2", clause.text)
     _read_value(clause)
     if attribute := clause.take(rf"\b(?:the |its |their )?({_ATTRIBUTE})\b(?: (?:of|for)\b)?"):
         names = {"colour temperature": "kelvin", "warmth": "temperature", "level": ""}
         clause.note(attribute=names.get(attribute[1], attribute[1].removesuffix(" level")))
-        if wish.number is None and (last := clause.take(rf"(?<!\S)({NUMBER})$")):
-            wish.number = signed(last[1])
     while particle := clause.take(_PARTICLE):
         _read_particle(clause, particle[1])
-    if clause.take(r"\b(all the way|fully|completely|right$)") and wish.direction:
-        clause.note(
-            number=100 if wish.direction > 0 else int(not re.search("blind|shade|shutter", text))
-        )
+    if clause.take(r"\b(all the way|fully|completely)\b") and wish.direction:
+        wish.size = ALL_THE_WAY
     if wish.direction and clause.bare_number:
         wish.relative = not wish.verb.startswith("dim")
     elif clause.bare_number and wish.state == "closed" and wish.number != 50:
         raise NotUnderstood  # Is "close it 30 percent" 30 or 70?
     clause.take(r"\b(again|back)$")
+    _check_it_is_one_wish(wish)
+    if re.search(r"\b(back|again)\b", text):  # "Turn the lights back on": the same lights.
+        return wish, re.sub(r"^the (?=\w+$)", "those ", clause.text)
     return wish, clause.text
+
+
+def _check_it_is_one_wish(wish: Wish) -> None:
+    adjusts = wish.colour or wish.direction or wish.size or wish.number is not None
+    if (
+        (wish.state and wish.attribute and not adjusts)
+        or (wish.colour and (wish.state not in ("", "on") or wish.direction))
+        or (wish.direction and wish.state == "on")
+    ):
+        raise NotUnderstood
 
 
 def _opens_with_value(text: str) -> bool:
@@ -260,6 +278,7 @@ def _opens_with_value(text: str) -> bool:
 
 def _read_value(clause: _Clause) -> None:
     wish = clause.wish
+    clause.text = re.sub(r"\b(\d+)( degrees)? and a half\b", r"\1.5\2", clause.text)
     if size := clause.take(_SIZE):
         wish.size = 0.5 if size[1] else 2 if size[2] else 1
     if mode := clause.take(_MODE):
@@ -273,14 +292,17 @@ def _read_value(clause: _Clause) -> None:
     clause.text = re.sub(r"\b(by )?a couple( of)? degrees\b", "by 2 degrees", clause.text)
     if level := clause.take(_LEVEL):
         wish.number, wish.unit = LEVELS[level[1]], "%"
+        clause.note(attribute="brightness" if re.match("bright|dim", level[1]) else "")
+        if level[0] in ("low", "high", "dim", "bright", "full") and not wish.verb:
+            raise NotUnderstood  # "The fan low" may only be a remark.
     for amount in _AMOUNT.finditer(clause.text):
-        lead, number, half, degrees, unit = amount.groups()
+        lead, number, degrees, unit = amount.groups()
         if lead == "at" and not (degrees or unit):
             raise NotUnderstood  # A time of day.
         if lead or degrees or unit:
             clause.drop(amount)
             clause.note(
-                number=signed(number) + 0.5 * bool(half),
+                number=signed(number),
                 unit=UNITS.get(unit, "°" if degrees else ""),
             )
             wish.relative, clause.bare_number = lead == "by", not lead

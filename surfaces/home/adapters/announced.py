@@ -23,7 +23,6 @@ _KEYS = {
     "en": "enabled_by_default",
     "sup_clrm": "supported_color_modes",
     "pos": "reports_position",
-    "exp_aft": "expire_after",
     "curr_temp_t": "current_temperature_topic",
     "curr_temp_tpl": "current_temperature_template",
     "temp_cmd_t": "temperature_command_topic",

@@ -38,7 +38,7 @@ class Discovery(Adapter):
         if not (topic.endswith("/config") and topic.startswith(self._prefix)):
             return
         key = topic.removeprefix(self._prefix).removesuffix("/config")[:200]
-        if key.startswith(f"device/{OWN_PREFIX}") or f"/{OWN_PREFIX}" in key:
+        if re.search(f"/{OWN_PREFIX}[0-9a-f]{{8}}/", key):
             return  # Nora itself, or another: its mute switch is not one of "the switches".
         if key in self.entities and self._digests.get(key) == hash(message.payload):
             return

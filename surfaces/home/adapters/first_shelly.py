@@ -45,12 +45,14 @@ class FirstShelly(Adapter):
         super().__init__(link)
         link.subscribe(["shellies/#"])
 
-    def connected(self) -> None:
-        self.link.publish("shellies/command", "update")
-
     def hear(self, message: Message) -> None:
         topic = message.topic
-        if not topic.startswith("shellies/") or not (found := _CHANNEL.fullmatch(topic)):
+        if not topic.startswith("shellies/"):
+            return
+        if topic.endswith("/online") and message.text == "true":
+            with self.skipping(topic):
+                self.link.publish(checked_topic(topic.removesuffix("online") + "command"), "update")
+        if not (found := _CHANNEL.fullmatch(topic)):
             return
         if not message.payload:
             self.announce(topic, [])
