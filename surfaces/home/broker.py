@@ -20,7 +20,7 @@ from nora.errors import BadInput, CallFailed
 from nora.redaction import conceal
 from nora.secrets import secret
 from nora.settings.home import HomeSettings, address_of
-from surfaces.home.entity import Message
+from surfaces.home.entity import MAX_LIST_BYTES, MAX_PAYLOAD_BYTES, Message
 
 ANSWERS_WITHIN_SECONDS = 2
 KEEPALIVE_SECONDS = 20
@@ -136,7 +136,10 @@ class Broker:
 
     def _received(self, _: Client, __: Any, message: MQTTMessage) -> None:
         with suppress(UnicodeDecodeError):
-            self._backlog.append(Message(message.topic, bytes(message.payload), message.retain))
+            # Of an oversize payload, only enough is kept to show that it was.
+            limit = MAX_LIST_BYTES if "/bridge/" in message.topic else MAX_PAYLOAD_BYTES
+            payload = bytes(message.payload[: limit + 1])
+            self._backlog.append(Message(message.topic, payload, message.retain))
         if not self._draining:
             self._draining = True
             self._hand_over(self._drain)

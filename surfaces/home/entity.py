@@ -14,6 +14,7 @@ from pydantic import ValidationError
 from nora.devices import OPENINGS, Thing, Values
 
 MAX_PAYLOAD_BYTES = 256_000
+MAX_LIST_BYTES = 32_000_000  # Zigbee2MQTT's list of every device.
 MAX_ANNOUNCEMENTS = 20_000
 MAX_SKIPS = 2_000
 # What a payload of the wrong shape raises in code that expects the right one.

@@ -11,6 +11,7 @@ from nora.settings.home import HomeSettings
 from surfaces.home.entity import Adapter, Entity
 
 MAX_THINGS = 10_000
+MAX_INVENTORY_BYTES = 2_800_000  # With rooms and guards added, it must fit one key of the cell.
 MAX_NAME_CHARACTERS = 80
 
 _CATEGORY = re.compile(
@@ -103,6 +104,7 @@ class Registry:
 
     def _merge(self, adapters: Sequence[Adapter]) -> None:
         claimed: dict[str, list[Thing]] = {}
+        size = 0
         for adapter in adapters:
             claims: dict[str, list[Thing]] = {}
             for entity in (entity for made in adapter.entities.values() for entity in made):
@@ -113,9 +115,10 @@ class Registry:
                     self._absorb(thing, twins)
                 elif not thing.name:
                     self.skipped[thing.id] = "it has no name that can be said"
-                elif len(self.things) >= MAX_THINGS:
-                    self.skipped["further devices"] = f"there are already {MAX_THINGS:,} things"
+                elif len(self.things) >= MAX_THINGS or size > MAX_INVENTORY_BYTES:
+                    self.skipped["further devices"] = "the home is larger than Nora's limits"
                 else:
+                    size += len(thing.model_dump_json(exclude_defaults=True).encode())
                     self.things[thing.id], self.entities[thing.id] = thing, entity
                     for key in entity.identity:
                         claims.setdefault(key, []).append(thing)

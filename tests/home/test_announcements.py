@@ -92,6 +92,15 @@ def test_a_relay_is_guarded_by_what_its_other_announcement_says():
     ]
 
 
+@pytest.mark.parametrize(
+    ("device", "name"), [("Loft temperature", "Loft temperature"), ("Loft", "Loft temperature")]
+)
+def test_an_entity_with_no_name_takes_its_devices(device, name):
+    sensor = {"name": None, "dev_cla": "temperature", "stat_t": "t", "dev": {"name": device}}
+    registry = found(("homeassistant/sensor/a/config", sensor))
+    assert registry.things["sensor/a"].name == name
+
+
 def test_one_bad_entry_does_not_spoil_a_list():
     listed = device_list({"good": "switch", "bad/#": "switch"})
     registry = found((LIST, [*listed, 7, {"friendly_name": "odd", "definition": {"exposes": 3}}]))

@@ -95,6 +95,7 @@ def talk(home):
         ("turn off all but the kitchen lights", each(set(LIGHTS) - set(KITCHEN), OFF)),
         ("turn on the counter and then turn it off in ten minutes", {COUNTER: ON}),
         ("turn the counter all the way down", {COUNTER: {"brightness": 1}}),
+        ("turn off the lights, accept the lamp", {CEILING: OFF}),
         ("a bit dimmer", each(STUDY, step(brightness=-10))),
         ("dim the counter by 30%", {COUNTER: step(brightness=-30)}),
         ("make the desk lamp warmer", {DESK: step(kelvin=-600)}),

@@ -122,6 +122,13 @@ def test_a_lock_needs_a_yes(home, say):
     assert say("yes") == "The front door is unlocked."
 
 
+def test_a_failure_is_told_before_leave_is_asked_for_the_rest(home, say):
+    home.silent.add("pump")
+    reply = say("turn on the pump and lock the front door")
+    assert reply == "I sent it, but the pump didn't answer. Shall I lock the front door?"
+    assert say("yes") == "The front door is locked."
+
+
 def test_guarded_things_are_not_reached_by_a_group_a_scene_or_everything(home, client, say):
     assert "alone" in say("turn everything off")
     assert say("turn on the outdoors kit") == "Shall I turn on the garden gate?"
@@ -131,7 +138,7 @@ def test_guarded_things_are_not_reached_by_a_group_a_scene_or_everything(home, c
     member = {"ieee_address": home.addresses["Garden gate"], "endpoint": 1}
     groups = [{"id": 9, "friendly_name": "Way in", "members": [member], "scenes": [scene]}]
     home.publish(f"{BASE}/bridge/groups", groups)
-    eventually(lambda: say("activate welcome") == "Shall I activate the welcome?")
+    eventually(lambda: say("activate welcome").endswith("scene, which reaches the garden gate?"))
     say("no")
     for effector, name in [
         *(("set", n) for n in ("front door", "Way in", "Welcome")),

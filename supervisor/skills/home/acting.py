@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from nora.devices import Values
-from nora.goals import Goal, load_goal
+from nora.goals import Goal, Result, load_goal
 from nora.language.durations import say_duration
 from nora.language.phrasing import listing, lower_first, sentence
 from supervisor.beliefs import Beliefs
@@ -78,15 +78,20 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     if (args["due"] or 0) > beliefs.now:
         return wait_until(args["due"])
     results = goal.results[args.get("earlier", 0) :]
+    free = [step for step in args["steps"] if not _is_guarded(step, catalogue)]
+    guarded = [step for step in args["steps"] if step not in free]
+    # What needs no leave is done and told first, so that a question holds up neither.
+    if len(results) < len(free):
+        return _calls("home.set", free, catalogue)
     if len(results) < len(args["steps"]):
-        return _send(args["steps"], bool(results), catalogue)
+        so_far = say(_account(results, catalogue)) if results else Decision()
+        return so_far + _calls("home.set_guarded", guarded, catalogue)
     reports = [report for result in results for report in result.value or ()]
-    errors = list(dict.fromkeys(result.error for result in results if result.error))
+    errors = [result.error for result in results if result.error]
     if not reports:
         return fail(could_not(goal, errors[0]))
-    told = " ".join(
-        [replies.outcomes(reports, catalogue), *map(sentence, errors), args["note"]]
-    ).strip()
+    untold = results[len(free) :] if guarded else results
+    told = f"{_account(untold, catalogue)} {args['note']}".strip()
     if args["lasting"] and (back := _steps(reversal(reports, surely=False), catalogue)):
         due = beliefs.now + args["lasting"]
         later = listing([_errand(step, catalogue) for step in back], most=3)
@@ -100,18 +105,20 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
 
 
-def _send(steps: list[Step], others_done: bool, catalogue: Catalogue) -> Decision:
-    """What needs no leave goes first, so that a question does not hold it up."""
+def _is_guarded(step: Step, catalogue: Catalogue) -> bool:
+    return any(
+        thing.guarded for thing in catalogue.sorted(catalogue.things.keys() & step["devices"])
+    )
 
-    def is_guarded(step: Step) -> bool:
-        return any(
-            catalogue.things[key].guarded for key in step["devices"] if key in catalogue.things
-        )
 
-    free = [] if others_done else [step for step in steps if not is_guarded(step)]
-    effector = "home.set" if free else "home.set_guarded"
-    chosen = free or filter(is_guarded, steps)
-    return sum((call(effector, _errand(step, catalogue), **step) for step in chosen), Decision())
+def _calls(effector: str, steps: list[Step], catalogue: Catalogue) -> Decision:
+    return sum((call(effector, _errand(step, catalogue), **step) for step in steps), Decision())
+
+
+def _account(results: list[Result], catalogue: Catalogue) -> str:
+    reports = [report for result in results for report in result.value or ()]
+    errors = dict.fromkeys(sentence(result.error) for result in results if result.error)
+    return " ".join([replies.outcomes(reports, catalogue), *errors]).strip()
 
 
 def reversal(reports: Iterable[dict[str, Any]], surely: bool = True) -> dict[str, Values]:

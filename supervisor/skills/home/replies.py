@@ -105,7 +105,11 @@ def errand(
     """Completes "Shall I …?"."""
     what = names(things, catalogue, most)
     if things[0].kind == "scene":
-        return f"activate {what}"
+        held = [
+            t for t in catalogue.sorted(catalogue.things.keys() & things[0].members) if t.guarded
+        ]
+        reach = f", which reaches {names(held, catalogue, most)}" if held else ""
+        return f"activate {what.removesuffix(' scene')} scene{reach}"
     if change.get("relative"):
         name, step = next((k, v) for k, v in change.items() if k != "relative")
         if name == "kelvin":
@@ -138,7 +142,7 @@ def outcomes(reports: Sequence[dict[str, Any]], catalogue: Catalogue) -> str:
             "done": f"{subject} {detail}",
             "moving": f"{subject} {detail}",
             "sent": f"I sent it, but {what} can't confirm that",
-            "scene": f"I've sent {what} scene".replace("scene scene", "scene"),
+            "scene": f"I've sent {what.removesuffix(' scene')} scene",
             "silent": f"I sent it, but {what} didn't answer",
             "differs": f"I sent it, but {subject} {detail}",
             "offline": f"{subject} offline",

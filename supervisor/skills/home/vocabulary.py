@@ -51,6 +51,8 @@ ROOM_BOUND = word_set(
     " temperature humidity carbon_dioxide illuminance"
 )
 SPELLINGS = {
+    "accept": "except",
+    "excepting": "except",
     "lite": "light",
     "lites": "lights",
     "temp": "temperature",

@@ -72,6 +72,7 @@ def _entity(key: str, component: str, values: dict[str, Any]) -> Entity:
     thing = Thing(id=key, name="", kind=kind, sort=sort, room=device.get("suggested_area") or "")
     thing.device = str(device.get("name") or "")
     thing.minor = bool(config.get("entity_category")) or not config.flag("enabled_by_default", True)
+    thing.binary = component == "binary_sensor"
     thing.name = _name(config.text("name"), thing) or key.rpartition("/")[2]
     thing.minor |= sort == "battery" or bool(re.search("(?i)child.?lock", thing.name))
     entity = Entity(thing)
@@ -91,9 +92,8 @@ def _name(own: str, thing: Thing) -> str:
     """Home Assistant puts the device's name first. People do only where they must."""
     device = thing.device
     if not own:
-        return (
-            f"{device} {thing.sort}" if thing.kind == "sensor" and thing.sort != "door" else device
-        )
+        told = thing.binary or thing.sort.replace("_", " ") in device.casefold()
+        return f"{device} {thing.sort}" if thing.kind == "sensor" and not told else device
     needs_device = _ANONYMOUS.fullmatch(own) or (thing.kind == "sensor" and " " not in own)
     generic = own.casefold().replace(" ", "_") == thing.sort
     return (

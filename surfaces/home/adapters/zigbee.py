@@ -10,6 +10,7 @@ from nora.settings.home import checked_topic
 from surfaces.home.adapters.exposes import KINDS, Feature, actuator, sensors
 from surfaces.home.entity import (
     MALFORMED,
+    MAX_LIST_BYTES,
     Adapter,
     Entity,
     Link,
@@ -19,7 +20,6 @@ from surfaces.home.entity import (
     number,
 )
 
-MAX_LIST_BYTES = 32_000_000
 CLOCK_SKEW_SECONDS = 60
 REPLAY_SECONDS = 5  # A bridge that has just started sends its cache as if it were news.
 _SIGNS = ("state", "availability")
@@ -101,7 +101,7 @@ class Bridge:
                 Reader(f"{topic}/availability", "online", _is_online),
                 Reader(f"{self.base}/bridge/state", "online bridge", _is_online),
             ]
-        self._name_scenes(device, entities, topic)
+        self._add_scenes(device, entities, topic)
         return entities
 
     def group(self, group: Any) -> list[Entity]:
@@ -125,7 +125,7 @@ class Bridge:
             raise ValueError("Nora cannot tell which endpoint of a device is in the group")
         return named
 
-    def _name_scenes(self, device: Any, entities: list[Entity], topic: str) -> None:
+    def _add_scenes(self, device: Any, entities: list[Entity], topic: str) -> None:
         address = hardware(device["ieee_address"])[:40]
         members = [thing for _, thing in self.endpoints[address]]
         for endpoint in (device.get("endpoints") or {}).values():
