@@ -62,15 +62,17 @@ def wake(folder, options):
     """Three voices, each also made higher and lower by playing it faster and slower."""
     speakers = itertools.cycle(itertools.product((1, 0.88, 1.12), (JOHN, CORI, LJ)))
     forms = itertools.cycle(["Nora, ", "Hey Nora, ", "Nora ", "Okay Nora, "])
+    # A long reply would still be playing, and talking over Nora needs no name.
+    brief = [text for text in QUESTIONS + CHANGES if "camera" not in text]
     requests = [
         recordings.at_level(
             resampled(spoken(text.replace("Nora, ", form), voice), round(RATE * speed), RATE)
         )
         for text, (speed, voice), form in zip(
-            (QUESTIONS + CHANGES[:4]) * 2, speakers, forms, strict=False
+            brief * 2, speakers, forms, strict=False
         )
     ][: options.count]
-    scene = scene_of(requests, gap=3.5)
+    scene = scene_of(requests, gap=4.5)
     if options.snr is not None:
         recordings.add_noise(
             scene, options.snr, other_speech() if options.over == "speech" else None

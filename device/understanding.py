@@ -87,7 +87,10 @@ class Understanding:
         addressed = utterance.named or utterance.standing is Standing.SUMMONED
         may_leave = addressed and not self._reflexes.may_hold_pin("")
         remote = await self._transcriber.ask_server(utterance.audio) if may_leave else None
-        return remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
+        heard = remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
+        nameless = not utterance.named and addressing.after_name(heard.text) is None
+        others = addressing.with_name_restored(heard.text) if nameless else []
+        return await self._transcriber.reconsidered(heard, others)
 
     @property
     def _expected(self) -> list[str]:

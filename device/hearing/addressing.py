@@ -16,6 +16,9 @@ _SPOKEN_OF = re.compile(
     r"|thinks|knows|does not|did not|is (not|a|an|in|at|so|very|here|\w+ing)"
     r"|will (be|not)|would (be|not|like))\b"
 )
+_NEARLY_THE_NAME = re.compile(
+    rf"(?i)^{_GREETING}(\w{{1,3}}{_NAME}|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
+)
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
 _BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|yeah|yes|yep|ok|right|sure|i see|wow)+")
 _SILENCING = re.compile(
@@ -37,6 +40,14 @@ def after_name(text: str) -> str | None:
     if (midway := _CALLED_MIDWAY.search(text)) and is_request(rest := text[midway.end() :]):
         return rest
     return last[1] or None if last else None
+
+
+def with_name_restored(text: str) -> list[str]:
+    """What a request may have been whose first word only sounds like the name."""
+    near = _NEARLY_THE_NAME.match(text)
+    if near is None or not is_request(rest := text[near.end() :]):
+        return []
+    return [f"{call} {rest[:1].lower()}{rest[1:]}" for call in ("Nora,", "Nora", "Hey Nora,")]
 
 
 def after_stock_word(text: str) -> str:

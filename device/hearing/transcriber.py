@@ -21,7 +21,7 @@ UNLIKELY = -1.1  # Mean log-probability of a token.
 BEAMS, MOST_NAMES_SENT = 4, 200
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
-BENEFIT_OF_THE_DOUBT = 4.5
+BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
 _SWITCH = re.compile(r"(?i)\b(on|off)\b")
 _POLARITY = frozenset({"on", "off", "not", "no", "lock", "unlock", "open", "close", "up", "down"})
 
@@ -72,6 +72,17 @@ class Transcriber:
         """What it may have been, in words that Nora knows. The likeliest comes first."""
         known = self.lexicon.spellings(expected)
         return await self._run(None, self._alternatives, samples, first, known, expected)
+
+    async def reconsidered(self, heard: Heard, texts: list[str]) -> Heard:
+        """The likeliest of `texts` in its place, if that is nearly as likely."""
+        if not texts or heard.speech is None:
+            return heard
+        likelihoods = self._recogniser.likelihoods
+        *scores, own = await self._run(
+            None, likelihoods, heard.speech, heard.prompt, [*texts, heard.text]
+        )
+        score, text = max(zip(scores, texts, strict=True))
+        return heard._replace(text=text) if own - score <= NEARLY else heard
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
         """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""

@@ -8,8 +8,8 @@ from device.audio.samples import HEARING_RATE, Samples, to_pcm
 from device.hearing import recogniser
 from nora import models
 
-SHARE_OF_A_CORE = 0.05
-RESERVE_SECONDS = 3.0
+SHARE_OF_A_CORE = 0.045
+RESERVE_SECONDS = 2.0
 WINDOW_SECONDS, HOP_SECONDS = 1.7, 1.1
 WINDOW = round(WINDOW_SECONDS * HEARING_RATE)
 SPOTTED_TOKENS = 8
