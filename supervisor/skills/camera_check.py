@@ -32,8 +32,8 @@ _ONLY = re.compile(
     rf"|(?:{_CHECK} )?(.+) only"
 )
 _ALSO = re.compile(
-    rf"(?:also(?: {_CHECK}| include| add)?|include|add|do not (?:skip|forget)) (.+?)"
-    rf"(?: too| as well| after all| to the check)?"
+    rf"(?:(?:also|while you are at it)(?: {_CHECK}| include| add)?|include|add"
+    rf"|do not (?:skip|forget)) (.+?)(?: too| as well| after all| to the check)?"
     rf"|(?:{_CHECK} )?(.+) (?:too|as well|also|after all)"
 )
 _ALL_BUT = re.compile(
@@ -72,7 +72,7 @@ def no_cameras(beliefs: Beliefs) -> Decision:
     f"are {STATE}",
     f"(<whether>|make sure [that]|check that) [(all|any) [of]] [<the>] {CAMERAS} are [all] {STATE}",
     f"(check|see|find out) (which|what) [of <the>] {CAMERAS} are {STATE}",
-    f"how are <the> {CAMERAS} [doing]",
+    f"how are <the> {CAMERAS} [(doing|looking)]",
     f"<give> the status of [all] <the> {CAMERAS}",
     like=[
         "check the cameras",

@@ -22,6 +22,7 @@ skill = Skill(offer=lambda beliefs: "find out why the internet is down" * belief
     f"is {INTERNET} ({IS_STATE}|out|broken|on|off)",
     f"<whether> {INTERNET} is {IS_STATE}",
     f"(check|test|diagnose) {INTERNET}",
+    f"(did|has) {INTERNET} (go|gone) (down|out|off)",
     f"(why is not|why is|what is wrong with) {INTERNET} [(working|down|not working|out)]",
     "(are (we|you)|am i) [still] (online|offline|connected [to the internet])",
     "(do (we|you|i) have|have (we|you|i) got|is there) [(an|any)] internet [(access|connection)]",

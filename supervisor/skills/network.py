@@ -70,13 +70,15 @@ def skipped_rows(beliefs: Beliefs, surface: str) -> str:
 @skill.hears(
     *either(
         f"is {{host}} {IS_STATE}",
-        f"<whether> {{host}} is {IS_STATE}",
+        f"<whether> {{host}} [is] {IS_STATE}",
         "(ping|check [on]|test|try pinging) {host} [again]",
-        "(reach|get to|get through to) {host}",
+        "[still] (reach|get to|get through to) {host}",
+        "give {host} a ping",
         "(has|did) {host} (gone|go|come|came) (down|offline|back [(up|online)]) [(yet|again)]",
         "(<give>|check) [the] status (of|on|for) {host}",
         "does {host} (respond|answer) [to [a] ping[s]]",
     ),
+    "[still] see {host} on <the> network",
     "is {host} [still] [(switched|turned|powered)] on",
     "how is {host} [doing]",
     like=[

@@ -21,14 +21,23 @@ skill = Skill()
 
 
 def _each(*sentences: str) -> list[str]:
-    slots = ("{host}", "{address}", "{camera} (camera|cam)", "{camera}")
+    slots = (
+        "{host}",
+        "{address}",
+        "{camera} (camera|cam)",
+        "{camera}",
+        "<the> internet [connection]",
+    )
     return [sentence.replace("{it}", slot) for slot in slots for sentence in sentences]
 
 
 def _subject(request: Request) -> dict[str, str]:
     if camera := request.get("camera"):
         return {"surface": "cameras", "name": camera}
-    return {"surface": "network", "name": request.get("host") or request["address"]}
+    return {
+        "surface": "network",
+        "name": request.get("host") or request.get("address", "the internet"),
+    }
 
 
 def _spoken(subject: dict[str, Any]) -> str:
@@ -71,6 +80,8 @@ def _watch(request: Request, beliefs: Beliefs, until: str, news: str) -> Decisio
         "is (back [(up|online)]|up|online|working|reachable) [again]",
         f"{NOTIFY} (when|once|as soon as|if) {{it}} "
         "(comes (back [(up|online)]|up|online)|responds|answers) [again]",
+        f"{NOTIFY} (when|once) {{it}} [camera's] back [(up|online)]",
+        f"(watch|keep an eye on) {{it}} and {NOTIFY} when it (is|comes) (back [up]|up)",
         "wait for {it} to come (back [(up|online)]|up|online)",
     )
 )

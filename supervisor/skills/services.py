@@ -84,7 +84,7 @@ def reading(found: dict[str, Any], _: Goal, beliefs: Beliefs) -> Decision:
         "(<give>|check|measure|test|how is) the (latency|ping [time]|packet loss|response time"
         "|(loss and latency)|connection [quality]) (to|of|on|for) {host}",
         "is there [any] packet loss (to|on) {host}",
-        "is {host} (dropping|losing) packets",
+        "is {host} ((dropping|losing) packets|slow to (answer|respond))",
         "how (fast|slow|good|stable) is the (connection|link) to {host}",
     ),
     like=["what is the latency to the {host}", "is the connection to the {host} losing packets"],

@@ -6,8 +6,16 @@ from typing import Any
 
 from nora.settings.network import NetworkSettings
 from surfaces.network import link
-from surfaces.network.reach import Fault, echo, first_answer, first_of, knock, resolve
+from surfaces.network.reach import Fault, Finding, echo, first_answer, first_of, knock, resolve
 
+INTERNET = "the internet"  # It is watched, and has a history, as a host of this name.
+FAULTS = {
+    None: "it answers",
+    "link": link.LINK_DOWN,
+    "gateway": "I can't reach the router",
+    "dns": "names don't resolve",
+    "outside": "nothing beyond the router answers",
+}
 OUTSIDE_PORTS = (443, 53)
 
 
@@ -24,6 +32,11 @@ async def walk_out(options: NetworkSettings) -> dict[str, Any]:
         layers["gateway"] = gateway or layers["outside"]
     failed = next((layer for layer, ok in layers.items() if not ok), None)
     return {"ok": failed is None, "layer": failed, "router": route and route.gateway} | layers
+
+
+def finding_of(walk: dict[str, Any]) -> Finding:
+    verdict = {None: "up", "link": "unknown"}.get(walk["layer"], "down")
+    return Finding(verdict, FAULTS[walk["layer"]])
 
 
 async def _gateway_answers(route: link.Route | None, seconds: float) -> bool:

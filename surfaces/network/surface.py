@@ -15,9 +15,9 @@ from nora.settings.network import NetworkSettings
 from nora.surface import HostName, Surface, reads
 from surfaces.network import link, scan, services
 from surfaces.network.hosts import Address, find_host, listed_host, read_hosts
-from surfaces.network.internet import walk_out
+from surfaces.network.internet import INTERNET, finding_of, walk_out
 from surfaces.network.ledger import Ledger, Status, Until
-from surfaces.network.reach import reach, resolve
+from surfaces.network.reach import Finding, reach, resolve
 from surfaces.network.round import Target, run_round
 
 HOSTS_AT_ONCE = 48  # A silent host holds a dozen sockets, and a process may open 1,024.
@@ -26,10 +26,13 @@ Port = Annotated[int, Field(ge=1, le=65535)]
 
 
 async def look_at_host(name: str, address: Address, seconds: float) -> Status:
-    finding = await reach(address, seconds)
+    return _status(name, str(address), await reach(address, seconds))
+
+
+def _status(name: str, address: str, finding: Finding) -> Status:
     ok = {"up": True, "unknown": None}.get(finding.verdict, False)
     status = {True: "online", False: "offline", None: "unknown"}[ok]
-    return {"name": name, "status": status, "address": str(address), "ok": ok, **finding._asdict()}
+    return {"name": name, "status": status, "address": address, "ok": ok, **finding._asdict()}
 
 
 def require_person(call: Invocation, words: str) -> None:
@@ -129,6 +132,7 @@ class NetworkSurface(Surface):
         """Test the link, the gateway, DNS and the outside. `layer` is the first that fails."""
         found = await walk_out(self._options)
         self.believe("internet", found)
+        self._record(_status(INTERNET, "", finding_of(found)))
         return found
 
     @reads()
@@ -160,17 +164,20 @@ class NetworkSurface(Surface):
         return await self._ledger.watch(lambda: self._look(host), until, every, call)
 
     async def _look(self, host: str) -> Status:
+        if host == INTERNET:
+            return _status(INTERNET, "", finding_of(await walk_out(self._options)))
         return await look_at_host(*find_host(host, self._hosts), self._options.timeout)
 
     def _record(self, status: Status) -> Status:
         """Addresses that were only mentioned are not kept, or they would pile up."""
-        return self._ledger.record(status) if status["name"] in self._hosts.rows else status
+        kept = status["name"] == INTERNET or status["name"] in self._hosts.rows
+        return self._ledger.record(status) if kept else status
 
     def _publish(self) -> None:
         hosts = {name: str(address) for name, address in self._hosts.rows.items()}
         before = self.belief("hosts", {})
         with self.cell.transaction():
-            self._ledger.keep({name for name in hosts if hosts[name] == before.get(name)})
+            self._ledger.keep({INTERNET, *(n for n in hosts if hosts[n] == before.get(n))})
             self.describe("hosts", hosts)
             self.describe("problems", self._hosts.problems)
             self.offer_names(host={name: name for name in hosts})

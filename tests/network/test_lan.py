@@ -115,6 +115,13 @@ def test_the_first_failing_layer_is_named(site, machine, match, layer, words):
     assert site.nora.dump()["keys"]["world/network/internet"]["value"]["layer"] == layer
 
 
+def test_the_internet_can_be_watched(site):
+    with dropping(site.world, f"ip daddr {OUTSIDE}"):
+        site.nora.say("tell me when the internet is back")
+        eventually(lambda: "nothing beyond the router" in site.nora.say("how is it going"))
+    eventually(lambda: "The internet is back up." in site.nora.conversation("nora"))
+
+
 def test_a_dead_or_missing_gateway_is_named(site):
     site.lan.nora.ip(f"route replace default via {site.lan.unused}")
     try:
