@@ -55,7 +55,9 @@ def can_probe(beliefs: Beliefs) -> bool:
 
 
 def no_cameras(beliefs: Beliefs) -> Decision:
-    return say(f"I have no cameras yet.{skipped_rows(beliefs, 'cameras') or ' ' + HOW_TO_ADD}")
+    return otherwise(
+        f"I have no cameras yet.{skipped_rows(beliefs, 'cameras') or ' ' + HOW_TO_ADD}"
+    )
 
 
 @skill.hears(

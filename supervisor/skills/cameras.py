@@ -186,6 +186,8 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
             if not (hosts := [item.value for item in saved.values() if item.at >= times[0]]):
                 return say("I have no results yet.")
             return say(f"I checked {ago(beliefs.now - times[0])}. {network.hosts_summary(hosts)}")
+        if "cam" not in said and beliefs.names("host") and not beliefs.names("camera"):
+            return network.check_hosts(request, beliefs)
         if not can_probe(beliefs):
             return None
         present = re.search(r"\b(is|are)\b", said) and "again" not in said

@@ -8,7 +8,7 @@ from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, sentence, the
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, fail, finish, qualified, say
+from supervisor.decision import Decision, begin, fail, finish, otherwise, qualified, say
 from supervisor.skill import Request, Skill
 
 HOW_TO_ADD = "To add hosts, list each name and address in hosts.csv in my home folder."
@@ -141,7 +141,7 @@ def list_hosts(_: Request, beliefs: Beliefs) -> Decision:
 
 
 def no_hosts(beliefs: Beliefs) -> Decision:
-    return say(f"I have no hosts yet.{skipped_rows(beliefs, 'network') or ' ' + HOW_TO_ADD}")
+    return otherwise(f"I have no hosts yet.{skipped_rows(beliefs, 'network') or ' ' + HOW_TO_ADD}")
 
 
 @skill.reports("network.check")

@@ -11,6 +11,7 @@ from nora.bus.invocation import Invocation
 from nora.cell import Cell
 from nora.errors import BadInput, NoraError
 from nora.listed import Listed
+from nora.policy import DISPLAY
 from nora.settings import Settings
 from nora.settings.cameras import CamerasSettings
 from nora.settings.network import NetworkSettings
@@ -95,14 +96,15 @@ class CamerasSurface(Surface):
         return await run_round(call, wanted, look, partial(self._save, call), self._saved(call))
 
     @reads(timeout=None)
-    async def snapshot(self, camera: str) -> dict[str, Any]:
+    async def snapshot(self, call: Invocation, camera: str) -> dict[str, Any]:
         """Take one picture from a camera. `image` is a JPEG as a data URL."""
         source = self._camera(camera)
         found = await self._probe(source, LOCK_OUT_SECONDS, snapshot=True)
         if "image" not in found:
             raise NoraError(found["detail"])
         picture = {"name": source.name} | {key: found[key] for key in ("image", "width", "height")}
-        self.believe(f"snapshot/{source.name}", picture)
+        if call.caller != DISPLAY:  # A board asks every few seconds, which would wear the card out.
+            self.believe(f"snapshot/{source.name}", picture)
         return picture
 
     @reads(timeout=30)
