@@ -68,9 +68,10 @@ def main(root):
                 setting = typed_milliseconds(client, "set a timer for an hour", "cancel that")
             idle = idle_percent(nora)
             nora.kill()
+            spoken = summary(reply_latencies(nora, GENERAL[:5]))
             print(
-                f"{count:>5} items: idle CPU {idle:.3f}% of a core; typed: the time {asking:.1f} ms,"
-                f" a new timer {setting:.1f} ms; spoken {summary(reply_latencies(nora, GENERAL[:5]))}"
+                f"{count:>5} items: idle CPU {idle:.3f}%; typed: the time {asking:.1f} ms,"
+                f" a new timer {setting:.1f} ms; spoken {spoken}"
             )
 
 

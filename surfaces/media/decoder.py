@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Self
@@ -13,6 +14,7 @@ from nora.errors import NoraError
 from nora.sound import RATE
 
 CHUNK_SAMPLES = RATE // 5
+GAIN = 0.4  # Records are mastered much louder than Nora speaks.
 NETWORK_SECONDS = 6
 MAX_PLAYLIST_BYTES = 65_536
 # A playlist from the network must not name a file, nor a file reach the network.
@@ -87,7 +89,7 @@ class Decoder:
 def _samples(container: Any) -> Iterator[bytes]:
     import av
 
-    resampler, shape, pending = None, None, b""
+    graph, shape, pending = None, None, b""
     for packet in container.demux(audio=0):
         try:
             frames = packet.decode()
@@ -96,12 +98,29 @@ def _samples(container: Any) -> Iterator[bytes]:
         for frame in frames:
             # A station may change its format between programmes.
             if shape != (shape := (frame.format.name, frame.layout.name, frame.rate)):
-                resampler = av.AudioResampler("s16", "mono", RATE)
-            assert resampler
-            for mono in resampler.resample(frame):
-                pending += bytes(mono.planes[0])[: 2 * mono.samples]
+                graph = _filters(frame)
+            assert graph
+            graph.push(frame)
+            with suppress(av.BlockingIOError):
+                while mono := graph.pull():
+                    pending += bytes(mono.planes[0])[: 2 * mono.samples]
         if len(pending) >= 2 * CHUNK_SAMPLES:
             yield pending
             pending = b""
     if pending:
         yield pending
+
+
+def _filters(frame: Any) -> Any:
+    import av
+
+    graph = av.filter.Graph()
+    graph.threads = 1
+    source = {"sample_rate": frame.rate, "format": frame.format.name, "layout": frame.layout.name}
+    graph.link_nodes(
+        graph.add_abuffer(**source, time_base=frame.time_base),
+        graph.add("volume", str(GAIN)),
+        graph.add("aformat", f"sample_fmts=s16:channel_layouts=mono:sample_rates={RATE}"),
+        graph.add("abuffersink"),
+    ).configure()
+    return graph
