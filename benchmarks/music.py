@@ -1,9 +1,9 @@
 """Requests understood over Nora's own music, in the virtual room.
 
-python -m benchmarks.music [FOLDER]    # of music; without one, a synthesised band plays
+python -m benchmarks.music [--folder MUSIC] [--echo DECIBELS]
 """
 
-import sys
+import argparse
 import tempfile
 import time
 from pathlib import Path
@@ -15,8 +15,8 @@ from nora.cell import Cell
 from nora.home import Home
 from nora.policy import OWNER
 from tests.support.appliance import Appliance, eventually
-from tests.support.pulse import virtual_room
-from tests.support.speech import CORI, JOHN, LJ, RATE, spoken
+from tests.support.room import VirtualRoom
+from tests.support.speech import CORI, JOHN, LJ, spoken
 
 REPLY_SECONDS = 5
 # Each with what its reply must hold.
@@ -60,19 +60,21 @@ def band(path, seconds=240, rate=48_000):
     return path.parent
 
 
-def main(root):
-    folder = Path(sys.argv[1]).resolve() if sys.argv[1:] else band(root / "music/band.flac")
-    for n, text in enumerate(REQUESTS):
-        soundfile.write(root / f"{n}.wav", spoken(text, (JOHN, CORI, LJ)[n % 3]), RATE)
+def main(root, options):
+    folder = options.folder.resolve() if options.folder else band(root / "music/band.flac")
+    voices = [spoken(text, (JOHN, CORI, LJ)[n % 3]) for n, text in enumerate(REQUESTS)]
     settings = f'[voice]\nfollow_up = 0\n[media]\nfolder = "{folder}"'
-    with virtual_room() as room, Appliance(root / "home", settings, None, room.environment) as nora:
+    with (
+        VirtualRoom(options.echo) as room,
+        Appliance(root / "home", settings, None, room.environment) as nora,
+    ):
         nora.start(audio=True)
         print(nora.say("play some music", wait=True))
         cell, missed = Cell.open(Home(nora.home), OWNER), []
         time.sleep(3)
         for n, (text, wanted) in enumerate(REQUESTS.items()):
             after = cell.tail("say", 1)[0].seq
-            room.speak(root / f"{n}.wav")
+            room.speak(voices[n])
             give_up = time.monotonic() + REPLY_SECONDS
             while not cell.read("say", after) and time.monotonic() < give_up:
                 time.sleep(0.1)
@@ -90,5 +92,8 @@ def main(root):
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--folder", type=Path, help="without one, a synthesised band plays")
+    parser.add_argument("--echo", type=float, default=0, help="from loudspeaker to microphone")
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        main(Path(scratch), parser.parse_args())

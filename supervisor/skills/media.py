@@ -76,6 +76,9 @@ _SORTS |= {"playlist": "playlist", "podcast": "", "movie": "", "tv show": "", "a
 _ANYTHING = re.compile(r"(?:(?:some|my|the|a|any|all|random) )*(?:music|songs?|something|anything)")
 _OTHER_PLAYER = re.compile(r"(?: (?:on|in))? (?:the |my )?(tv|television|telly|chromecast|sonos)$")
 _ELSEWHERE = re.compile(r" (?:in|on) the ([a-z ]+)$")
+_MORE = re.compile(
+    r" (?:and|then) (?:set|start|add|remind|wake|cancel|turn|dim) (?:an?|the|me|my) "
+)
 _LATER = re.compile(
     rf"\b(?:in|after) {DURATION}|\b(?:at \d|every (?:\w*day|morning|evening|night))"
 )
@@ -98,7 +101,7 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
         verb = found and _control(said[: found.start()])
         if found and verb and (verb[1] or pattern is _OTHER_PLAYER):
             return Match(intent=qualified(not_mine), slots={"player": found[1]})
-    if not (found := _PLAY.fullmatch(said)) or _LATER.search(numerals(text)):
+    if not (found := _PLAY.fullmatch(said)) or _LATER.search(numerals(text)) or _MORE.search(said):
         return None
     station = found["station"] or found["station2"]
     if station and not beliefs.grammar.names("station").find(station).exact:

@@ -10,7 +10,7 @@ from nora.goals import Goal
 from nora.language.durations import numerals
 from nora.language.grammar import Match
 from nora.language.phrasing import listing, sentence
-from nora.language.text import is_question
+from nora.language.text import is_question, plain
 from nora.language.times import take_when
 from nora.scheduled import Scheduled
 from nora.settings import Settings
@@ -36,6 +36,9 @@ from supervisor.skills.clock import MAX_CHARACTERS, schedule_request
 _NAMED = re.compile(r"(?:(?:run|start|do|begin|activate) )?(?:(?:the|my|our) )?(.+?)(?: routine)?")
 _TIMED = re.compile(
     r"\b(?:in|after|at|every|each) (?:\d|an? |half|noon|midn|quarter|\w*day|morn|even|night|hour)"
+)
+_AND_THEN = re.compile(
+    r"(.{1,200}?) (?:and then|and also|and|then) ((?:set|start|add|put|play|remind|wake|cancel) .+)"
 )
 
 skill = Skill(offer=lambda beliefs: "run your routines" if _routines(beliefs) else "")
@@ -64,6 +67,8 @@ def _routine_for(text: str, beliefs: Beliefs) -> str | None:
 def hear(text: str, beliefs: Beliefs) -> Match | None:
     if name := _routine_for(text, beliefs):
         return Match(intent=qualified(start), slots={"routine": name})
+    if two := _AND_THEN.fullmatch(plain(text)):
+        return Match(intent=qualified(both), slots={"parts": [*two.groups()]}, open_ended=True)
     if len(text) <= MAX_CHARACTERS and _TIMED.search(numerals(text)) and not is_question(text):
         return Match(intent=qualified(later), slots={"said": numerals(text)}, open_ended=True)
     return None
@@ -84,6 +89,21 @@ def which(_: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.hears(changes=True)
+def both(request: Request, beliefs: Beliefs) -> Decision | None:
+    """Two orders in one breath, if each is understood by itself."""
+    if len(request.intent.text) > MAX_CHARACTERS:
+        return None
+    first, second = map(beliefs.understand, request["parts"])
+    if all(part.goals and not (part.last_resort or _for_model(part)) for part in (first, second)):
+        return first + second
+    return None
+
+
+def _for_model(decision: Decision) -> bool:
+    return any(isinstance(op, Create) and op.pursuit == MODEL for op in decision.goals)
+
+
+@skill.hears(changes=True)
 def later(request: Request, beliefs: Beliefs) -> Decision | None:
     try:
         when, rest = take_when(request["said"], datetime.fromtimestamp(beliefs.now), strict=True)
@@ -94,7 +114,7 @@ def later(request: Request, beliefs: Beliefs) -> Decision | None:
     now = beliefs.understand(rest)
     if now.clarification:  # Its answer would be acted on at once.
         return otherwise(f"I'm not sure what you mean. {now.clarification.text} Ask me again.")
-    if any(isinstance(op, Create) and op.pursuit == MODEL for op in now.goals):
+    if _for_model(now):
         return None
     if not now.goals:
         return giving_way(now) if _refuses(now) else None

@@ -13,7 +13,8 @@ from uuid import uuid4
 
 from pydantic import Field
 
-from nora.errors import BadInput, NoraError
+from nora.bus.invocation import Invocation
+from nora.errors import BadInput, CallFailed, NoraError
 from nora.language.times import Rule
 from nora.scheduled import LONGEST_SECONDS, RINGING_KINDS, SHORTEST_REPEAT_SECONDS, Scheduled
 from nora.settings.clock import ClockSettings
@@ -69,11 +70,13 @@ class ClockSurface(Surface):
     @changes()
     async def timer(self, seconds: Seconds, name: Name = "") -> Scheduled:
         """Start a timer."""
-        return await self.set("timer", name, seconds=seconds)
+        with self._change() as now:
+            return self._add(Scheduled(kind="timer", name=name, length=seconds), now)
 
     @changes()
     async def set(
         self,
+        call: Invocation,
         kind: Literal["timer", "alarm", "reminder", "request"],
         name: Name = "",
         rule: Rule | None = None,
@@ -86,6 +89,8 @@ class ClockSurface(Surface):
         A reminder's `name` completes "a reminder…": "to call Sam". With `repeats`, it comes every
         `seconds`. `replaces` is the id of one to cancel.
         """
+        if kind == "request" and call.call.authority:
+            raise CallFailed("Only a person can leave a request for later", "refused")
         if (rule is None) == (seconds is None):
             raise BadInput("Give either a rule or seconds")
         if repeats and seconds and seconds < SHORTEST_REPEAT_SECONDS:

@@ -112,9 +112,9 @@ def _samples(container: Any) -> Iterator[bytes]:
 
 
 def _filters(frame: Any) -> Any:
-    import av
+    from av.filter import Graph
 
-    graph = av.filter.Graph()
+    graph = Graph()
     graph.threads = 1
     source = {"sample_rate": frame.rate, "format": frame.format.name, "layout": frame.layout.name}
     graph.link_nodes(

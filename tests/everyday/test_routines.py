@@ -1,6 +1,8 @@
+from types import SimpleNamespace
+
 import pytest
 
-from nora.errors import BadInput
+from nora.errors import BadInput, CallFailed
 from nora.home import Home
 from nora.settings import Settings
 from surfaces.lists.surface import ListsSurface
@@ -55,9 +57,33 @@ def test_a_request_can_wait_and_be_cancelled(household):
     assert not home.cell.items("notes/requests/")
 
 
+def test_two_orders_in_one_breath(household):
+    home = household(surfaces=[ListsSurface])
+    reply = home.say("add tea and jam to the shopping list and set a timer for 3 minutes")
+    assert reply == "Added tea and jam to your shopping list. Timer set for 3 minutes."
+
+
+def test_a_request_that_repeats_can_be_listed_and_cancelled(household):
+    home = household(surfaces=[ListsSurface])
+    home.say("every Friday at noon add fish to the shopping list")
+    assert home.say("what's scheduled?") == (
+        "You have a request to add fish to the shopping list at 12 PM on Fridays."
+    )
+    assert home.say("cancel the fish request").startswith("Cancelled")
+    assert home.say("what's scheduled?") == "Nothing is scheduled."
+
+
 def test_words_that_only_a_caller_of_the_clock_scheduled_are_not_obeyed(household):
     home = household(surfaces=[ListsSurface])
-    home.loop.run_until_complete(home.clock.set("request", "add tea to the list", seconds=5))
+
+    def schedule(authority):
+        call = SimpleNamespace(call=SimpleNamespace(authority=authority))
+        setting = home.clock.set(call, "request", "add tea to the list", seconds=5)
+        home.loop.run_until_complete(setting)
+
+    with pytest.raises(CallFailed, match="Only a person"):
+        schedule("a model's")
+    schedule(None)
     home.wait(5)
     assert not home.calls
 

@@ -110,9 +110,12 @@ class Household(Desk):
             surface, _, name = call.effector.partition(".")
             if surface not in self.surfaces or call.cancelled:
                 continue
-            args = dict(self.surfaces[surface].effectors[name].arguments.model_validate(call.args))
+            effector = self.surfaces[surface].effectors[name]
+            args = dict(effector.arguments.model_validate(call.args))
             try:
-                value = self.loop.run_until_complete(getattr(self.surfaces[surface], name)(**args))
+                value = self.loop.run_until_complete(
+                    effector.run(SimpleNamespace(call=call, args=args))
+                )
                 lines += (self.emit("result", to_jsonable_python(value), call),)
             except NoraError as error:
                 lines += (self.emit("error", str(error), call, "failed"),)

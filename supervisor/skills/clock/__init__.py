@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, get_args
 
 from nora.errors import BadInput
 from nora.goals import Goal
@@ -11,7 +11,7 @@ from nora.language.durations import DURATION, numerals, take_duration
 from nora.language.grammar import Match
 from nora.language.phrasing import listing, sentence
 from nora.language.times import Purpose, When
-from nora.scheduled import LONGEST_SECONDS, Scheduled
+from nora.scheduled import LONGEST_SECONDS, Kind, Scheduled
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, clarify, finish, qualified, say, store
 from supervisor.errand import errand, giving_way, just_found, send
@@ -24,6 +24,7 @@ OFFERED_ALOUD = 5
 
 _OURS = re.compile(
     r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|waking|^time "
+    r"|request|\bme (?:know )?(?:in|after|when) "
 )
 _ABOUT_IT = re.compile(
     r"\b(?:it|that)\b|^(?:add|put|take|remove|subtract|knock) .*(?:min|sec|hour)"
@@ -136,6 +137,16 @@ def tell(request: Request, beliefs: Beliefs) -> Decision | None:
     return giving_way(answer, request["said"].startswith("show"))
 
 
+@skill.hears(
+    "what (is|have (i|you|we)|do (i|you|we) have) [got] scheduled",
+    "what [all] (timers|alarms|reminders) (and|or) (timers|alarms|reminders) (do i have|are set)",
+)
+def everything(_: Request, beliefs: Beliefs) -> Decision:
+    each = (choosing.scheduled(kind, beliefs) for kind in get_args(Kind))
+    told = [wording.status(items, beliefs.now) for items in each if items]
+    return say(" ".join(told) or "Nothing is scheduled.")
+
+
 @skill.hears(changes=True)
 def obey(request: Request, beliefs: Beliefs) -> Decision | None:
     order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
@@ -199,7 +210,7 @@ def _told_apart(items: list[Scheduled], now: float) -> dict[str, Scheduled]:
 
 
 def _none_such(order: Order, beliefs: Beliefs) -> Decision | None:
-    if order.kind is None or (order.kind == "alarm" and order.name):
+    if not order.kind or order.kind == "request" or (order.kind == "alarm" and order.name):
         return None  # A smoke alarm, say.
     answer = say(wording.none_such(order, choosing.scheduled(order.kind, beliefs), beliefs.now))
     # "The fan timer" may be another skill's goal.
@@ -259,7 +270,11 @@ def _move(item: Scheduled, to: str, beliefs: Beliefs) -> Decision:
 def _set(order: Order, beliefs: Beliefs, replaces: str | None = None) -> Decision:
     when, kind = order.when, order.kind
     seconds = next((s for s in (order.length, when.delay, when.every) if s is not None), None)
-    if seconds is None and not (when.times or (when and kind in ("reminder", "request"))):
+    now = datetime.fromtimestamp(beliefs.now)
+    # A reminder for a day comes at a usual hour, unless that has gone by.
+    usual = when and kind in ("reminder", "request")
+    usual = usual and not (when.on == now.date() and when.candidates()[0] <= now.time())
+    if seconds is None and not (when.times or usual):
         questions = {"timer": "For how long?", "reminder": "When?"}
         return clarify(questions.get(kind or "", "For what time?"), {})
     if seconds is not None and not 1 <= seconds <= LONGEST_SECONDS:
@@ -271,7 +286,7 @@ def _set(order: Order, beliefs: Beliefs, replaces: str | None = None) -> Decisio
         kind = "alarm" if kind == "timer" else kind
         purpose: Purpose = "waking" if order.waking else "alarm" if kind == "alarm" else "other"
         try:
-            rule = when.rule(datetime.fromtimestamp(beliefs.now), purpose)
+            rule = when.rule(now, purpose)
         except BadInput as error:
             return say(sentence(str(error)))
         args = {"rule": rule.model_dump(mode="json")}

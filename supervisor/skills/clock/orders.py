@@ -16,8 +16,15 @@ Verb = Literal[
 NAME_WORDS = 5
 PLACES = {"first": 0, "next": 0, "second": 1, "third": 2, "last": -1, "latest": -1}
 
-_NOUN = re.compile(r"\b(timer|count ?down|alarm|wake ?up call|reminder)(?: clock)?('?s)?\b")
-_KINDS: dict[str, Kind] = {"t": "timer", "c": "timer", "a": "alarm", "w": "alarm", "r": "reminder"}
+_NOUN = re.compile(
+    r"\b(timer|count ?down|alarm|wake ?up call|reminder|(?:scheduled )?request)(?: clock)?('?s)?\b"
+)
+_KINDS: dict[str, Kind] = {"tim": "timer", "cou": "timer", "ala": "alarm", "wak": "alarm"}
+_KINDS |= {"rem": "reminder", "req": "request", "sch": "request"}
+_TELL_ME = re.compile(
+    rf"(?:let me know|(?:tell|ping|alert|notify|call|buzz) me) (?:in|after|when) ({DURATION})"
+    r"(?: (?:is|are|has|have) (?:up|over|passed|gone by))?"
+)
 _WANT = r"(?:i (?:want|need|would like|have|have got) to |can i |help me )?"
 _SET = (
     r"(?:(?:set|start|create|make|add|begin|run|schedule|put on|put|turn on|give|get|do|have)"
@@ -62,7 +69,8 @@ _QUESTION_WORDS = re.compile(
 _EDGES = r"(?:the|my|our|an?|any|of|for|to|in|on|at|about|that|this|new|another|named|called)"
 _NO_NAME = re.compile(
     r"^(?:and|then|but)\b|\b(?:not|is|are|was|what|how|why|if|when|i|you|hours?|minutes?|seconds?"
-    r"|timers?|alarms?|minus|negative)\b"
+    r"|timers?|alarms?|minus|negative)\b|\b(?:and|then) (?:also )?(?:set|start|make|turn|switch|put"
+    r"|play|check|add|cancel|stop|dim|open|close|lock|tell|wake|remind)\b"
 )
 _REMIND = re.compile(
     rf"(?P<before>.*?)\b(?:remind (?:me|us)|(?:do not|never) let (?:me|us) forget"
@@ -121,6 +129,8 @@ class Order:
 def read(text: str, now: datetime) -> Order | None:
     """`text` is from `numerals`. An order with no kind says "it", or names nothing."""
     text = re.sub(rf"^{_WANT}", "", text)
+    if found := _TELL_ME.fullmatch(text):
+        return Order("set", "timer", length=seconds_in(found[1]))
     if reminding := _REMIND.fullmatch(text):
         if order := _reminder(reminding, now):
             return order
@@ -150,7 +160,7 @@ def _target(verb: Verb, text: str, now: datetime) -> Order | None:
         return Order(verb)
     if not (noun := _NOUN.search(text)):
         return None
-    order = Order(verb, _KINDS[noun[1][0]], plural=noun[2] == "s")
+    order = Order(verb, _KINDS[noun[1][:3]], plural=noun[2] == "s")
     text = re.sub(r"(day|morrow|night|morning)'?s\b(?= (?:alarm|remind))", r"\1", text)
     if found := re.search(r"\b(?:all|both|every(?= (?:timer|alarm|remind)))\b", text):
         order.everything, text = True, without(text, found)
@@ -161,6 +171,8 @@ def _target(verb: Verb, text: str, now: datetime) -> Order | None:
     if found := re.search(rf"\b({'|'.join(PLACES)}) (?={noun[1]})", text):
         order.place, text = PLACES[found[1]], without(text, found)
     order.name = _trimmed(_NOUN.sub("", text, count=1))
+    if order.kind == "request":
+        return order
     if order.kind == "reminder":
         return replace(order, name=_to_the_person(order.name))
     return order if _is_name(order.name) else None
@@ -183,11 +195,12 @@ def _question(text: str, now: datetime) -> Order | None:
 def _new(text: str, now: datetime) -> Order | None:
     waking = _WAKE.search(text)
     text = _WAKE.sub("" if _NOUN.search(text) else "alarm", text)
+    text = re.sub(r"count ?down from", "countdown for", text)
     text = re.sub(r"^time (?:me |us )?(?=for |\d|an? |half)", "timer ", text)
     text = re.sub(r"\ba (?:second|third) (?=timer|alarm|\d)", "", text)
-    if not (noun := _NOUN.search(text)) or noun[1] == "reminder":
+    if not (noun := _NOUN.search(text)) or _KINDS[noun[1][:3]] in ("reminder", "request"):
         return None
-    order = Order("set", _KINDS[noun[1][0]], waking=bool(waking) or noun[1][0] == "w")
+    order = Order("set", _KINDS[noun[1][:3]], waking=bool(waking) or noun[1][0] == "w")
     if order.kind == "timer" and (bare := re.search(r"\bfor (\d+)$", text)):
         order.length, text = 60 * int(bare[1]), without(text, bare)
     if order.kind == "alarm" or not re.search(rf"(?<!every ){DURATION}", text):

@@ -35,7 +35,7 @@ def described(item: Scheduled, now: float) -> str:
     """Enough to tell it from the others."""
     if item.kind == "timer" and not item.rule:
         return item.label
-    label = f"{item.name} alarm".strip() if item.kind == "alarm" else item.label
+    label = f"{item.name} {item.kind}".strip() if item.kind in ("alarm", "routine") else item.label
     return f"{label} {timing(item, now)}"
 
 
@@ -45,6 +45,7 @@ def confirmation(item: Scheduled, now: float) -> str:
         return " ".join(f"I'll remind you {when} {item.name}".split()) + "."
     if item.kind == "request":
         return sentence(f"{when}, I'll do this: {item.name}")
+    when += " from now" * (item.kind == "alarm" and not item.rule and not item.repeats)
     when = when if item.repeats else f"for {when.partition(' ')[2]}"
     return sentence(f"{item.name} {item.kind} set {when}")
 
