@@ -111,9 +111,13 @@ def show_named(request: Request, beliefs: Beliefs) -> Decision | None:
     description = request["subject"]
     if not (beliefs.has("display") and (subject := board_subjects.described(description, beliefs))):
         return None
-    if not beliefs.cell.get(SCREENS) and (
-        asked := board_subjects.asked_about(description, beliefs)
-    ):
+    source = subject.widget.source
+    asked = (
+        source
+        and not beliefs.cell.get(SCREENS)
+        and board_subjects.asked_about(description, beliefs)
+    )
+    if asked and asked[0].widget.source == source:
         return asked[1]  # Nobody could see it, so it is told instead.
     return _put(subject, beliefs)
 

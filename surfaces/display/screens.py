@@ -21,7 +21,8 @@ from surfaces.display.pictures import Connect, Pictures
 from surfaces.display.shelf import Shelf
 from surfaces.display.view import View, board_view, fingerprint, room_view
 
-REST_FACTOR = 3  # After drawing for t, rest for 3t: all surfaces share this event loop.
+# All surfaces share this event loop. After a burst, drawing gets only a share of it.
+BURST_SECONDS, DRAWING_SHARE = 0.5, 0.2
 LEAST_REST_SECONDS = 0.01
 MAX_WAITING_REQUESTS = 8
 
@@ -91,6 +92,7 @@ class Screens:
         return self._gate.objection(screen.connection.request) is None
 
     async def _paint(self) -> None:
+        paid_up_at = 0.0
         while await self._stale.wait():
             self._stale.clear()
             started = time.thread_time()
@@ -98,9 +100,9 @@ class Screens:
                 self._paint_once()
             except Exception:
                 log.exception("The page could not be drawn")
-            await asyncio.sleep(
-                max(LEAST_REST_SECONDS, REST_FACTOR * (time.thread_time() - started))
-            )
+            now, spent = time.monotonic(), time.thread_time() - started
+            paid_up_at = max(paid_up_at, now) + spent / DRAWING_SHARE
+            await asyncio.sleep(max(LEAST_REST_SECONDS, paid_up_at - now - BURST_SECONDS))
 
     def _paint_once(self) -> None:
         shown_at, self._shown_at = self._shown_at, self._cell.changed_at(CURRENT)
