@@ -195,12 +195,10 @@ def _next_wish(clauses: Sequence[Clause]) -> Wish | None:
 
 def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
     order = Order(wish=clauses[-1].wish)
-    spared: dict[int, set[str]] = {}
-    for clause in clauses:
-        spared.setdefault(id(clause.wish), set()).update(*map(resolver.spared, clause.exceptions))
     for position, clause in enumerate(clauses):
         wish, things = _things(clause, resolver, continued=position > 0)
-        left_out = spared[id(clause.wish)]
+        exceptions = (text for c in clauses if c.wish is clause.wish for text in c.exceptions)
+        left_out = {key for text in exceptions for key in resolver.spared(text, things)}
         if "else" in clause.target.split():
             left_out = left_out | resolver.spared("it") | order.changes.keys()
         sweeping = resolver.phrase(clause.target).tag == "device"

@@ -105,12 +105,15 @@ class Resolver:
             doubt.phrase = text
             raise
 
-    def spared(self, text: str) -> set[str]:
+    def spared(self, text: str, among: Sequence[Thing] = ()) -> set[str]:
         """Whatever an exception could mean: leaving too much alone is the smaller fault."""
         phrase = self.phrase(text)
         search = _Search(self, phrase, lambda _: True, harmless=True)
+        lamps = search.placed(self.catalogue.tagged["lamp"] & {thing.id for thing in among})
         if phrase.pronoun and not phrase.said:
             ids = {thing.id for thing in self.recent}
+        elif phrase.tag == "lamp" and lamps:
+            ids = lamps
         else:
             ids = search.exact(phrase.said) | search.placed(search.matching(phrase.words)[0])
         if not ids or not (phrase.said or phrase.here or phrase.pronoun):
