@@ -59,6 +59,8 @@ class Listener:
         self._ear.expectant = (
             bool(self._mouth.speech) or time.monotonic() < self._attention.closes_at
         )
+        self._ear.music = self._mixer.is_playing("music")
+        self._ear.own_voice = self._mixer.is_playing("speech")
         for frame in self._ear.frames(captured, played):
             self._now += FRAME_SECONDS
             self._take(frame)

@@ -8,6 +8,7 @@ import numpy as np
 from pywebrtc_audio import AudioProcessor
 
 from device.audio.samples import BLOCK_SECONDS, HEARING_RATE, Fifo, Samples, level, silence
+from device.hearing.subtraction import Subtractor
 from nora import models
 from nora.inference import open_session
 
@@ -16,6 +17,8 @@ FRAME_SECONDS = FRAME / HEARING_RATE
 LEAD_IN_FRAMES = 14  # Silero is sure of speech only some way into it.
 ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.35, 0.6, 0.3
 ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
+VOICE_TAIL_SECONDS = 0.5
+LEFT_OF_MUSIC = 0.25  # Of its echo, at most, after subtraction. A singer is not a speaker.
 CONVERGING_SECONDS = 1.5
 FLOOR_FRAMES = 90
 BELOW_PEAK, ABOVE_FLOOR, STANDS_OUT = 0.05, 1.6, 8
@@ -51,7 +54,8 @@ class Ear:
         self._sound_heard = 0.0
         self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
         self._peak, self._since_speech = 0.0, BRIDGED_SECONDS
-        self._speaking = self.expectant = False
+        self._speaking = self.expectant = self.music = self.own_voice = False
+        self._subtractor, self._since_voice, self._leftover = Subtractor(), 0.0, 0.0
 
     @property
     def hears_echo(self) -> bool:
@@ -64,11 +68,20 @@ class Ear:
         self._sound_heard += BLOCK_SECONDS * sounding
         # Only then: it costs as much as the rest, and its noise filter blurs quiet words.
         if played is not None and self.hears_echo:
-            captured = self._canceller.process(captured, played)
+            captured = self._without_echo(captured, played)
         self._pending.put(captured)
         while len(self._pending) >= FRAME:
             samples = self._pending.take(FRAME)
             yield Frame(samples, self._is_voiced(samples))
+
+    def _without_echo(self, captured: Samples, played: Samples) -> Samples:
+        """Under music, by subtraction alone. No trace of Nora's own voice may be left."""
+        cancelled: Samples = self._canceller.process(captured, played)
+        subtracted = self._subtractor(captured, played) if self.music else cancelled
+        self._since_voice = 0 if self.own_voice else self._since_voice + BLOCK_SECONDS
+        gentle = self.music and self._subtractor.works and self._since_voice > VOICE_TAIL_SECONDS
+        self._leftover = LEFT_OF_MUSIC * self._subtractor.echo_level * gentle
+        return subtracted if gentle else cancelled
 
     def _is_voiced(self, samples: Samples) -> bool:
         """Silero's verdict lingers after speech; the level tells at once that it has stopped."""
@@ -80,7 +93,7 @@ class Ear:
         self._since_speech = 0 if self._speaking else self._since_speech + FRAME_SECONDS
         if self.hears_echo and self._sound_heard < CONVERGING_SECONDS:
             return False
-        least = LEAST_LEVEL_OVER_ECHO if self.hears_echo else LEAST_LEVEL
+        least = max(LEAST_LEVEL_OVER_ECHO, self._leftover) if self.hears_echo else LEAST_LEVEL
         if self._speaking:
             faint = max(self._peak * BELOW_PEAK, min(floor * ABOVE_FLOOR, self._peak / 3))
             return loudness > max(least, faint)
