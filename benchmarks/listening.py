@@ -146,7 +146,8 @@ def echo(folder, options):
         print(
             f"In {options.minutes} min of its own speech: {len(broken)} self-interruptions {broken}"
         )
-        print(f"Pauses of over 0.7 s in its lines: {len(sounds(loudspeaker())) - len(remarks)}")
+        events = [entry["value"]["event"] for entry in nora.dump()["streams"]["trace"]]
+        print(f"Times that it paused and went on: {events.count('paused in vain')}")
         wanted, caught = level(without_pauses(loudspeaker())) / 10 ** (options.decibels / 20), 0
         for number in range(options.count):
             client.call("voice.announce", text=LONG_REPLY)

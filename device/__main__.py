@@ -44,4 +44,8 @@ async def main(settings: Settings) -> None:
         await streams.serve(settings.home, None)
 
 
-run_process(main)
+try:
+    run_process(main)
+except SystemExit as ending:
+    # Not Python's own shutdown, which waits for the models' threads and makes soxr print leaks.
+    os._exit(int(ending.code or 0))

@@ -80,6 +80,7 @@ class Responder:
         if request is None:
             if speech := self._mouth.speech:
                 speech.strays += 1
+                self._talk.cell.trace("paused in vain", intent=speech.pending.line.intent)
             return
         self._listener.refund(utterance)
         self._talked_at = now

@@ -22,6 +22,7 @@ LEFT_OF_MUSIC = 0.25  # Of its echo, at most, after subtraction. A singer is not
 CONVERGING_SECONDS = 1.5
 FLOOR_FRAMES = 90
 BELOW_PEAK, ABOVE_FLOOR, STANDS_OUT = 0.05, 1.6, 8
+STIRRED = 1.2
 BRIDGED_SECONDS = 0.4
 LEAST_LEVEL, LEAST_LEVEL_OVER_ECHO = 0.0005, 0.004
 
@@ -85,9 +86,11 @@ class Ear:
 
     def _is_voiced(self, samples: Samples) -> bool:
         """Silero's verdict lingers after speech; the level tells at once that it has stopped."""
-        loudness, probability = level(samples), self._detect(samples)
-        self._levels.append(loudness)
+        self._levels.append(loudness := level(samples))
         floor = sorted(self._levels)[len(self._levels) // 8]
+        # A room's steady hum needs no model, and is nearly all that Nora ever hears.
+        stirred = loudness > floor * STIRRED or self._since_speech < BRIDGED_SECONDS
+        probability = self._detect(samples) if stirred else 0
         self._speaking = probability >= self._threshold(loudness, floor)
         self._peak = max(self._peak * 0.98, loudness * self._speaking)
         self._since_speech = 0 if self._speaking else self._since_speech + FRAME_SECONDS
