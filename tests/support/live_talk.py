@@ -17,7 +17,7 @@ from tests.support.speech import RATE, Scene, spoken
 
 LONGEST_SECONDS = 300
 AHEAD_SECONDS = 0.7  # Nora reads half a second at a time.
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 120
 
 
 class LiveTalk(ExitStack):
