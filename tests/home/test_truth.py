@@ -109,6 +109,7 @@ def test_questions_over_the_whole_home(home, say, delivered):
     home.report("Hall/motion", occupancy=True, last_seen=time.time() * 1000)
     delivered()
     assert say("what's on?") == "The pump is on."
+    assert say("is anything on in the study") == "None of the 2 study lights is on."
     assert say("are all the lights off") == "Yes, they're all off."
     assert say("did I leave any windows open") == "Yes, the kitchen window is open."
     assert say("is anyone in the hall").startswith("Yes")

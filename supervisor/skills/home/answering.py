@@ -157,9 +157,10 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
         lead = {"any": "Yes, ", "count": f"{len(yes)}: "}.get(form, "")
         line = f"{lead}{named(yes)} {replies.be(yes)} {state}"
     else:
-        noun = "device" if whole_devices else replies.noun_for(no, catalogue)
         heard = " that I've heard from" * bool(unknown)
-        line = f"no {noun}{heard} is {state}"
+        line = f"none of the {replies.names(no, catalogue, 0)}{heard} is {state}"
+        if whole_devices or len(no) == 1:
+            line = f"no device{heard} is {state}"
         if len(reports) == 1:
             line = f"{'No, ' * (form == 'any')}{named(no)} {replies.be(no)} not {state}"
     lines = [sentence(line)]
