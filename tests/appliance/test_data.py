@@ -39,28 +39,28 @@ def test_a_request_has_a_readable_timeline(nora):
 
 @pytest.mark.parametrize("by_voice", [True, False])
 def test_forget_today_leaves_the_words_in_no_file(nora, by_voice):
-    nora.say("remember that the spade is in the barn")
-    nora.say("sing of the pangolin")
+    nora.say("remember that the spade is in the barn", wait=True)
+    nora.say("sing of the pangolin", wait=True)
     nora.say("is 127.0.0.77 up", wait=True)
     assert b"pangolin" in stored(nora) and b"127.0.0.77" in stored(nora)
     if by_voice:
         assert "forgotten today" in nora.say("Delete everything I said today.", wait=True)
     else:
         nora.command("forget", "today")
-    assert "barn" in nora.say("where is the spade")
+    assert "barn" in nora.say("where is the spade", wait=True)
     assert b"pangolin" not in stored(nora) and b"127.0.0.77" not in stored(nora)
 
 
 def test_backup_and_restore_work_while_nora_runs(nora, tmp_path, appliance):
-    nora.say("remember that the ladder is in the attic")
+    nora.say("remember that the ladder is in the attic", wait=True)
     nora.command("backup", backup := tmp_path / "nora.zip")
     assert backup.stat().st_mode & 0o777 == 0o600
-    nora.say("remember that the torch is in the cellar")
+    nora.say("remember that the torch is in the cellar", wait=True)
     (nora.home / "hosts.csv").write_text("name,address\n")
     nora.command("restore", backup)
     says(nora, "where is the ladder", "attic")
     says(nora, "is the kiln up", "kiln is up")
-    assert "cellar" not in nora.say("where is the torch")
+    assert "cellar" not in nora.say("where is the torch", wait=True)
     elsewhere = appliance()
     elsewhere.command("restore", nora.home / "before-restore.zip")
     assert "cellar" in str(elsewhere.dump()["keys"])
@@ -98,13 +98,13 @@ def test_on_a_full_disk_nora_says_so_and_works_on(tmp_path):
         nora.start()
         eventually(lambda: (home / "cell.db").stat().st_size > HEADROOM_BYTES)
         filler = fill(home)
-        nora.say("remember that the ladder is in the attic")
+        nora.say("remember that the ladder is in the attic", wait=True)
         eventually(lambda: "disk is full" in " ".join(nora.conversation("nora")))
         nora.restart()
         with nora.client() as client:
             assert all("is up" in client.say("is 127.0.0.1 up", wait=True) for _ in range(30))
         filler.unlink()
-        assert "attic" in nora.say("where is the ladder")
+        assert "attic" in nora.say("where is the ladder", wait=True)
 
 
 @pytest.mark.parametrize(

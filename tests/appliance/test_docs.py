@@ -17,10 +17,15 @@ def blocks(page, language):
     return re.findall(rf"(?ms)^```{language}\n(.*?)^```", page.read_text())
 
 
+def _on_one_line(quoted):
+    return quoted[0].replace("\\\n", " ").replace("\n", " ")
+
+
 def commands_in(page):
     """The arguments of each `nora` command in the page's shell blocks."""
     for block in blocks(page, "(?:sh|bash|shell|console)"):
-        for line in block.replace("\\\n", " ").splitlines():
+        unbroken = re.sub(r"""(?m)"[^"\n]*"|#.*|'[^']*'|\\\n""", _on_one_line, block)
+        for line in unbroken.splitlines():
             if found := re.search(r"(?:^|^\$ |^sudo |\| |bin/|^\w+=\S+ )nora (.*)", line):
                 words = shlex.split(found[1], comments=True)
                 ends = [n for n, word in enumerate(words) if word in ("|", ">", "<", "&", "&&")]
