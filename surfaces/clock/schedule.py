@@ -105,7 +105,8 @@ class Schedule:
     def take_due(self, now: Now) -> list[Due]:
         if self.jumped(now):
             self._follow_jump(now)
-        due = [each for item in list(self.items.values()) for each in self._take(item.id, now)]
+        ripe = [item.id for item in self.items.values() if self._left(item, now) <= 0]
+        due = [each for item_id in ripe for each in self._take(item_id, now)]
         self._started = True
         return due
 

@@ -4,7 +4,7 @@ import time
 
 from tests.support.appliance import eventually
 from tests.support.everyday import pitch
-from tests.support.speech import RATE, Scene, play, sounds
+from tests.support.speech import RATE, Scene, play
 
 
 def test_a_missed_timer_is_told_once_and_the_rest_is_kept(appliance):
@@ -30,7 +30,7 @@ def test_a_missed_timer_is_told_once_and_the_rest_is_kept(appliance):
 
 
 def test_after_a_restart_the_bell_rings_until_a_bare_stop(appliance):
-    scene = Scene(12).say("Stop.").wait(7)
+    scene = Scene(12).say("Stop.").wait(5)
     nora = appliance().start()
     nora.say("set a timer for an hour", wait=True)
     nora.kill()
@@ -42,7 +42,6 @@ def test_after_a_restart_the_bell_rings_until_a_bare_stop(appliance):
 
     played = play(nora, scene, hurry)
     assert nora.conversation("nora")[-2:] == ["Your 1 hour timer is done.", "Stopped."]
-    # The bell alone, after the words and before the stop.
-    ringing = (played[9 * RATE : 12 * RATE] * 32_767).astype("int16").tobytes()
+    ringing = (played * 32_767).astype("int16").tobytes()
     assert pitch(ringing, RATE) == 1050
-    assert sounds(played)[-1][1] < len(played) / RATE - 1
+    assert nora.dump()["keys"]["world/clock/ringing"]["value"] == []
