@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from nora import models
 from nora.errors import BadInput, NoraError
@@ -16,6 +17,26 @@ from nora.home import model_cache
 
 # Given a folder for downloads, which outlives a failed try, and the folder to fill.
 Maker = Callable[[Path, Path], None]
+
+
+class Packaged(NamedTuple):
+    """Its makers publish it only in a package that needs torch, which is not installed."""
+
+    requirement: str
+    member: str
+    sha256: str
+
+
+SILERO = Packaged(
+    "silero-vad==6.2.3",
+    "silero_vad/data/silero_vad_16k_op15.onnx",
+    "7ed98ddbad84ccac4cd0aeb3099049280713df825c610a8ed34543318f1b2c49",
+)
+RESEMBLYZER = Packaged(
+    "resemblyzer==0.1.4",
+    "resemblyzer/pretrained.pt",
+    "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e",
+)
 
 
 def fetch(name: str) -> None:
@@ -44,7 +65,7 @@ def _maker(name: str) -> Maker:
         }
         return partial(_copied, f"Xenova/{name}", files)
     if name == models.VAD:
-        return partial(_from_wheel, "silero-vad==6.2.3", "silero_vad/data/silero_vad_16k_op15.onnx")
+        return partial(_from_wheel, SILERO)
     if name == models.SPEAKERS:
         return _speaker_encoder
     if name == models.SPOTTER:
@@ -58,14 +79,10 @@ def _maker(name: str) -> Maker:
 
 
 def _download(repository: str, files: Iterable[str], downloads: Path) -> None:
-    from huggingface_hub import hf_hub_download
+    from appliance.models.download import download  # Slow to import, and seldom needed.
 
     for file in files:
-        try:
-            hf_hub_download(repository, file, local_dir=downloads)
-        except Exception as error:  # Its faults have no common base: HTTP, OS and its own.
-            cause = str(error).strip().partition("\n")[0]
-            raise NoraError(f"Could not download {repository}/{file}: {cause}") from None
+        download(repository, file, downloads)
 
 
 def _copied(repository: str, files: dict[str, str], downloads: Path, target: Path) -> None:
@@ -93,15 +110,18 @@ def _piper(path: str, downloads: Path, target: Path) -> None:
 def _speaker_encoder(downloads: Path, target: Path) -> None:
     from appliance.models import resemblyzer
 
-    _from_wheel("resemblyzer==0.1.4", "resemblyzer/pretrained.pt", downloads, downloads)
+    _from_wheel(RESEMBLYZER, downloads, downloads)
     resemblyzer.convert(downloads / "model.pt", target)
 
 
-def _from_wheel(requirement: str, member: str, downloads: Path, target: Path) -> None:
-    """Its makers publish it only in a package that needs torch, so the package is not installed."""
+def _from_wheel(packaged: Packaged, downloads: Path, target: Path) -> None:
+    from appliance.models.download import verify
+
+    requirement, member, sha256 = packaged
     options = ["--quiet", "--no-deps", "--only-binary=:all:", "--disable-pip-version-check"]
     command = [sys.executable, "-m", "pip", "download", *options, "-d", str(downloads), requirement]
     if subprocess.run(command, check=False).returncode:
         raise NoraError(f"Could not download {requirement}")
     with zipfile.ZipFile(next(downloads.glob("*.whl"))) as wheel:
-        (target / f"model{Path(member).suffix}").write_bytes(wheel.read(member))
+        (model := target / f"model{Path(member).suffix}").write_bytes(wheel.read(member))
+    verify(model, sha256)
