@@ -24,6 +24,7 @@ MAX_CODE_CHARACTERS = 20_000
 BACK_WITHIN_SECONDS = 30
 
 Name = Annotated[str, Field(pattern=f"^{NAME.pattern}$")]
+Password = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]
 
 
 class Code(BaseModel):
@@ -32,7 +33,7 @@ class Code(BaseModel):
         min_length=1, max_length=9
     )
     port: int = Field(gt=0, lt=65536)
-    logins: dict[Name, Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")]] = Field(min_length=1)
+    logins: dict[Name, Password] = Field(min_length=1)
     pin: str = ""  # Of the private broker's certificate.
     trusted: str = ""  # For an existing broker, its authority.
 
