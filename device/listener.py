@@ -46,7 +46,7 @@ class Listener:
         self.on_change: Callable[[], None] = lambda: None
         self.utterance: Utterance | None = None
         self._ear, self._turns, self._allowance = Ear(), Turns(), wake.Allowance()
-        self._lead_in: deque[Samples] = deque(maxlen=LEAD_IN_FRAMES)
+        self._lead_in: deque[Samples] = deque(maxlen=3 * LEAD_IN_FRAMES)
         self._now = 0.0  # By the microphone's samples, so that a busy moment is not a silence.
         self._judging: asyncio.Task[None] | None = None
         self._glancing: asyncio.Task[None] | None = None

@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 from itertools import chain, zip_longest
+from string import ascii_letters
+
+from jellyfish import metaphone
+from rapidfuzz import fuzz, process
 
 from nora.cell import Cell
 from nora.language.text import is_question, is_request, plain, words
 from nora.language.values import digits
 
 NAMES_PROMPT_CHARACTERS = 260
+LONGEST_NAME_WORDS = 3
 FAMILIAR_SHARE = 0.6
 STYLE = "Nora, set a timer. Pause. Hey Nora, turn off the lights. What's the weather?"
 _COMMON = frozenset(
@@ -47,6 +52,23 @@ class Lexicon:
     def strangers(self, text: str, expected: Sequence[str] = ()) -> list[str]:
         said, wanted = digits(plain(text)).split(), _COMMON.union(words(" ".join(expected)).split())
         return [w for w in said if w not in self.words and w not in wanted and not w[0].isdigit()]
+
+    def with_names(self, text: str) -> list[str]:
+        """The text with its unknown words, and those between them, as each name nearest in sound."""
+        said = text.split()
+        odd = [place for place, word in enumerate(said) if self.strangers(word)]
+        if not odd or odd[-1] - odd[0] >= LONGEST_NAME_WORDS:
+            return []
+        rewritten = []
+        for start, end in {(odd[0], min(len(said), odd[-1] + more)) for more in (1, 2)}:
+            heard, mark = " ".join(said[start:end]), said[end - 1].lstrip(ascii_letters)
+            near = process.extract(
+                heard, self.names, scorer=fuzz.ratio, processor=metaphone, limit=2, score_cutoff=50
+            )
+            rewritten += [
+                " ".join([*said[:start], name + mark, *said[end:]]) for name, _, _ in near
+            ]
+        return rewritten
 
     def concerns_the_home(self, text: str) -> bool:
         said = f" {words(text)} "

@@ -29,7 +29,7 @@ _SOUND_EFFECT = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|[♪♫>]")
 _INVENTED = re.compile(
     r"(?i)for watching|subscribe|subtitles by|see you (in the )?next|^\W*(you|bye)?\W*$"
 )
-_LOOP = re.compile(r"(?i)\b([a-z].{2,}?)(?:\W+\1\b){2,}.*|\b([a-z][^.?!]+[.?!])(?: \2)+.*")
+_LOOP = re.compile(r"(?i)\b([a-z].{2,}?)(?:\W+\1\b){2,}.*|^\W*([a-z][^,.?!]{3,})(?:[,.?!] \2\b)+.*")
 
 
 class Encoded(NamedTuple):
@@ -72,8 +72,10 @@ class Recogniser:
         self._end = special["<|endoftext|>"]
         self._outside = lru_cache(2)(self._tokens_outside)
 
-    def encode(self, samples: Samples) -> Encoded:
-        encoded = np.array(self._model.encode(features(samples, frames_for(samples))))
+    def encode(self, samples: Samples, extra_frames: int = 0) -> Encoded:
+        """More silence after the speech is slower, and a little more exact."""
+        frames = min(MOST_FRAMES, frames_for(samples) + extra_frames)
+        encoded = np.array(self._model.encode(features(samples, frames)))
         return Encoded(encoded, len(samples) / HEARING_RATE)
 
     def read(

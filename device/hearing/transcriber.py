@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 UNLIKELY = -1.1  # Mean log-probability of a token.
 BEAMS, MOST_NAMES_SENT = 4, 200
+CAREFUL_FRAMES = 300
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
@@ -99,8 +100,9 @@ class Transcriber:
     ) -> list[str]:
         if not first.guess:
             return []
-        speech = self._recogniser.encode(samples)
+        speech = self._recogniser.encode(samples, CAREFUL_FRAMES)
         answers = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:4]]
+        answers += self.lexicon.with_names(first.guess)
         # First with known words alone; then with those that were heard too, for "add apples".
         for vocabulary in dict.fromkeys([known, known.union(words(first.guess).split())]):
             readings = self._recogniser.read(speech, first.prompt, BEAMS, only=vocabulary)
