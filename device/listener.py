@@ -95,6 +95,8 @@ class Listener:
             self._resume(utterance)
         elif event is Event.END:
             self.utterance = None
+            if utterance.request is not None:
+                self._lead_in = deque(utterance.frames[-4:], self._lead_in.maxlen)
             self.on_turn(utterance)
             self._carry_on()
         elif self._turns.state is State.SPEECH:
@@ -103,11 +105,13 @@ class Listener:
             self.on_change()
 
     def _begin(self) -> None:
-        speech, now = self._mouth.speech, time.monotonic()
+        speech, now, earlier = self._mouth.speech, time.monotonic(), list(self._lead_in)
         standing = self._attention.standing(now, bool(speech), self._mixer.is_playing("alarm"))
         self.utterance = Utterance(
-            standing, list(self._lead_in), now, over_speech=speech is not None
+            standing, earlier[-LEAD_IN_FRAMES:], now, over_speech=speech is not None
         )
+        if not (speech or self._ear.hears_echo):
+            self.utterance.before = earlier[:-LEAD_IN_FRAMES]
         if speech:
             self._attention.own_words = speech.words
             speech.pause()  # At the first sign of speech. Whether to go on is decided later.

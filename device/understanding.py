@@ -126,7 +126,7 @@ class Understanding:
         if self._reflexes.may_hold_pin(heard.text):
             return "unknown", heard.text
         await asyncio.sleep(SECOND_HEARING_AFTER_SECONDS)
-        others = await self._transcriber.alternatives(utterance.audio, heard, self._expected)
+        others = await self._transcriber.alternatives(utterance.ample_audio, heard, self._expected)
         lexicon = self._transcriber.lexicon
         for text in others[:MOST_ALTERNATIVES]:
             request = addressing.after_name(text) or text

@@ -25,6 +25,7 @@ class Utterance:
     standing: Standing
     frames: list[Samples]
     began: float
+    before: list[Samples] = field(default_factory=list)  # In noise the VAD can miss first words.
     over_speech: bool = False  # It began while Nora was speaking.
     suspected: bool = False  # A glance caught something like the name.
     unglanced: int = 0  # Frames.
@@ -40,6 +41,12 @@ class Utterance:
     @property
     def audio(self) -> Samples:
         return np.concatenate(self.frames)
+
+    @property
+    def ample_audio(self) -> Samples:
+        """For a second hearing, where nothing was said before that could be mistaken for it."""
+        whole = self.standing is not Standing.OVERHEARD and not self.named
+        return np.concatenate([*self.before, *self.frames]) if whole else self.audio
 
     @property
     def is_attended(self) -> bool:

@@ -54,7 +54,7 @@ class Lexicon:
         return [w for w in said if w not in self.words and w not in wanted and not w[0].isdigit()]
 
     def with_names(self, text: str) -> list[str]:
-        """The text with its unknown words, and those between them, as each name nearest in sound."""
+        """The text with its run of unknown words as each of the names nearest in sound."""
         said = text.split()
         odd = [place for place, word in enumerate(said) if self.strangers(word)]
         if not odd or odd[-1] - odd[0] >= LONGEST_NAME_WORDS:
