@@ -4,9 +4,11 @@ python -m benchmarks.latency synthetic   # with stages, memory and idle CPU
 python -m benchmarks.latency human
 python -m benchmarks.latency barge-in
 python -m benchmarks.latency goals       # Nora alone, with 10 goals running
+python -m benchmarks.latency one-core    # Nora alone, on one core, and then sharing it
 """
 
 import argparse
+import subprocess
 import tempfile
 import time
 from contextlib import ExitStack
@@ -19,6 +21,7 @@ from benchmarks.peer import Meter, pipecat
 from benchmarks.spoken import HOSTS, answers_began, latencies, percentile, scene_of, summary
 from tests.support.appliance import Appliance
 from tests.support.cameras import closed_camera, hung_camera, inventory
+from tests.support.room import VirtualRoom
 from tests.support.speech import RATE, VOICED, Scene, play
 
 QUESTIONS = [
@@ -161,8 +164,33 @@ def goals(folder, _):
     print(f"Ratio p50 {percentile(figures[1]) / percentile(figures[0]):.2f}")
 
 
+def one_core(folder, _):
+    pinned, requests = ["taskset", "-c", "0"], [q for q in QUESTIONS if "camera" not in q][:10]
+    with recordings.household(folder, files()) as (nora, _):
+        nora.prefix, scene = pinned, scene_of(requests)
+        print("One core:", summary(latencies(scene, play(nora, scene), answers_began(nora))))
+        with VirtualRoom() as room, subprocess.Popen([*pinned, "sha256sum", "/dev/zero"]) as hog:
+            room.callback(hog.kill)
+            nora.environment |= room.environment
+            client, asked = nora.start(audio=True).client(), len(nora.conversation("person"))
+            before, began = client.call("voice.sound_health"), time.monotonic()
+            room.speak(scene.samples())
+            after, seconds = client.call("voice.sound_health"), time.monotonic() - began
+            hog.kill()
+            print(
+                f"Beside a busy loop, in {seconds:.2f} s:", {k: after[k] - before[k] for k in after}
+            )
+            print(f"Requests heard: {len(nora.conversation('person')) - asked} of {len(requests)}")
+
+
 if __name__ == "__main__":
-    parts = {"synthetic": synthetic, "human": human, "barge-in": barge_in, "goals": goals}
+    parts = {
+        "synthetic": synthetic,
+        "human": human,
+        "barge-in": barge_in,
+        "goals": goals,
+        "one-core": one_core,
+    }
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

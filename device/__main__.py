@@ -34,8 +34,10 @@ async def main(settings: Settings) -> None:
         room = Room(settings, conversation, reflexes, flags.mic, flags.speaker)
         await room.open()
     conversation.start()
-    host = Host(VoiceSurface(settings, cell, conversation, reflexes))
-    await host.serve()
+    surface = VoiceSurface(settings, cell, conversation, reflexes)
+    if room and room.card:
+        surface.card_health = room.card.health
+    await Host(surface).serve()
     notify_ready()
     if room:
         await room.run()

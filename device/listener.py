@@ -107,10 +107,12 @@ class Listener:
     def _begin(self) -> None:
         speech, now, earlier = self._mouth.speech, time.monotonic(), list(self._lead_in)
         standing = self._attention.standing(now, bool(speech), self._mixer.is_playing("alarm"))
+        if speech and speech.is_ending and speech.pending.line.kind == "ask":
+            standing = Standing.SUMMONED  # People answer over a question's last syllable.
         self.utterance = Utterance(
             standing, earlier[-LEAD_IN_FRAMES:], now, over_speech=speech is not None
         )
-        if not (speech or self._ear.hears_echo):
+        if not (speech or self._ear.hears_echo or standing is Standing.OVERHEARD):
             self.utterance.before = earlier[:-LEAD_IN_FRAMES]
         if speech:
             self._attention.own_words = speech.words

@@ -18,6 +18,7 @@ STOP = re.compile(
     r"((no|ok|stop|wait) )*(stop( it| talking| speaking)?|wait|hold on|hang on|(be )?quiet|shut up"
     r"|hush|sh+|(that is )?enough|never mind|cancel|pause|(i )?got it)"
 )
+ALSO_FOR_WORK = re.compile(r"never mind|cancel|pause")
 _PATTERNS = {
     "repeat": r"(say|repeat) (that|it)( again| once more| one more time)?|repeat( yourself)?"
     r"|(say|come) again|pardon( me)?|what was that|what did you( just)? say|one more time"

@@ -12,7 +12,7 @@ from device.audio.samples import Samples
 from device.conversation import ACKNOWLEDGEMENT, Conversation, Exchange
 from device.listener import Listener
 from device.outbox import Urgency
-from device.phrases import STOP
+from device.phrases import ALSO_FOR_WORK, STOP
 from device.reflexes import Reflexes
 from device.speaking.mouth import Mouth, Speech
 from device.understanding import Understanding
@@ -102,12 +102,13 @@ class Responder:
             self._mixer.play(tone, tones.RATE)
 
     def _stops_speech(self, utterance: Utterance, request: str) -> bool:
-        if not STOP.fullmatch(plain(request)) or self._mixer.is_playing("alarm"):
+        if not STOP.fullmatch(said := plain(request)) or self._mixer.is_playing("alarm"):
             return False
-        since_speech = utterance.began - self._spoke_at
-        # "Pause" or "cancel" just after a reply is a request like any other.
-        late_stop = since_speech < STOP_REACHES_BACK_SECONDS and "stop" in plain(request)
-        return utterance.over_speech or (late_stop and not self._mixer.is_playing("music"))
+        music = self._mixer.is_playing("music")
+        if ALSO_FOR_WORK.search(said):
+            return utterance.over_speech and not (music or self._talk.question)
+        just_missed = utterance.began - self._spoke_at < STOP_REACHES_BACK_SECONDS
+        return utterance.over_speech or (just_missed and not music)
 
     async def _respond(self, utterance: Utterance, request: str) -> None:
         try:
@@ -124,18 +125,18 @@ class Responder:
             self._mouth.wake()
 
     async def _dispatch(self, utterance: Utterance, request: str) -> Exchange | None:
-        talk, audio = self._talk, utterance.audio
+        talk = self._talk
         if utterance.is_answered:
             return utterance.offer
         await self._understanding.withdraw(utterance)
-        if reflex := self._reflexes.find(request, typed=False, audio=audio):
+        if reflex := self._reflexes.find(request, typed=False, audio=utterance.whole_audio):
             return await reflex()
         if utterance.doubted:
             self.chime(tones.ERROR)
             return talk.answer("I couldn't tell on from off. Say it again?", False, kind="ask")
         intent = utterance.intent(request)
         if self.realtime and not self._understanding.is_local():
-            return await self.realtime.converse(intent, audio)
+            return await self.realtime.converse(intent, utterance.audio)
         return talk.submit(intent)
 
     async def _acknowledge(self, exchange: Exchange) -> None:

@@ -55,7 +55,7 @@ class Room:
         self._mic_file = FileMicrophone(mic) if mic else None
         self._speaker_file = FileLoudspeaker(speaker) if speaker or mic else None
         self._mixer = mixer = Mixer(HEARING_RATE if self._speaker_file else mixing.RATE)
-        self._card = (
+        self.card = (
             None
             if mic
             else Card(
@@ -86,7 +86,7 @@ class Room:
         )
         listener.on_turn, listener.on_change = responder.take, self._update
         understanding.on_withdrawal = lambda: mouth.cut("withdrawn")
-        talk.on_hush = lambda: mouth.cut("silenced")
+        talk.on_hush = lambda: mouth.cut("silenced") and not mixer.is_playing("alarm")
         mouth.floor, mouth.on_start = responder.floor, self._update
         mouth.on_end += [responder.after_speech, lambda _: self._update()]
         self._speak: Callable[[str], AsyncIterator[Piece]] = self._synthesiser.speak
@@ -109,10 +109,10 @@ class Room:
             mouth.on_end.append(realtime.after_speech)
 
     async def open(self) -> None:
-        if self._card:
-            await self._card.open()
+        if self.card:
+            await self.card.open()
             self._note_devices()
-        self._talk.audible = bool(self._speaker_file or (self._card and self._card.playing))
+        self._talk.audible = bool(self._speaker_file or (self.card and self.card.playing))
 
     async def run(self) -> None:
         """Returns only when --mic has ended and all speech has drained."""
@@ -120,8 +120,8 @@ class Room:
         self._talk.on_line, self._running = self._on_cell_change, True
         async with self._tasks as tasks:
             endless = [self._mouth.run(), streams.serve(self._home, self._mixer)]
-            if self._card:
-                endless.append(self._card.run(self._note_devices))
+            if self.card:
+                endless.append(self.card.run(self._note_devices))
             if self._mic_file:
                 endless.append(self._mic_file.run(origin, lambda block: self._hear(block, None)))
             if self._speaker_file:
@@ -168,11 +168,11 @@ class Room:
             self._listener.hear(captured, played)
 
     def _note_devices(self) -> None:
-        assert self._card
+        assert self.card
         if not self._speaker_file:
-            self._talk.audible = self._card.playing
-            self._mixer.is_heard = self._card.playing
-        missing = "" if self._card.hearing else "microphone"
+            self._talk.audible = self.card.playing
+            self._mixer.is_heard = self.card.playing
+        missing = "" if self.card.hearing else "microphone"
         if missing and self._state != "no microphone":
             log.warning(NO_CARD, missing if self._talk.audible else "sound card")
             self._listener.drop()
@@ -200,7 +200,7 @@ class Room:
             self._tick = self._loop.call_later(TICK_SECONDS, self._update)
         states = {
             "muted": self._muted,
-            "no microphone": self._card is not None and not self._card.hearing,
+            "no microphone": self.card is not None and not self.card.hearing,
             "speaking": self._mouth.speech is not None and self._mouth.speech.track.added > 0,
             "listening": summoned or bool(utterance and utterance.named),
             "idle": True,

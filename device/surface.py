@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from pydantic import Base64Bytes, Field, StringConstraints
@@ -9,7 +10,7 @@ from pydantic import Base64Bytes, Field, StringConstraints
 from device.audio.samples import HEARING_RATE, Samples, from_pcm
 from device.conversation import Conversation, Exchange
 from device.hearing.speakers import is_enough_to_enrol
-from device.phrases import STOP
+from device.phrases import ALSO_FOR_WORK, STOP
 from device.reflexes import Reflexes
 from nora.bus.invocation import Invocation
 from nora.cell import Cell
@@ -38,6 +39,7 @@ class VoiceSurface(Surface):
     ) -> None:
         super().__init__(settings, cell)
         self._conversation, self._reflexes = conversation, reflexes
+        self.card_health: Callable[[], dict[str, float]] = dict
         self._speakers = reflexes.introductions.speakers
 
     @changes(endless=True)
@@ -46,7 +48,7 @@ class VoiceSurface(Surface):
     ) -> dict[str, Any]:
         """Say something. `wait` goes on until the work ends or asks; `patient`, up to 30 s."""
         talk = self._conversation
-        if STOP.fullmatch(plain(text)) and talk.hush():
+        if STOP.fullmatch(said := plain(text)) and not ALSO_FOR_WORK.search(said) and talk.hush():
             exchange = Exchange(goals=[], silent=True, lines=["Okay."])
         elif reflex := self._reflexes.find(text, typed=True):
             exchange = await reflex()
@@ -119,6 +121,11 @@ class VoiceSurface(Surface):
         self.cell.put("voice/volume", percent)
         self._conversation.on_line()
         return percent
+
+    @reads()
+    async def sound_health(self) -> dict[str, float]:
+        """Seconds that the sound card has delivered, and how often it lost sound either way."""
+        return self.card_health()
 
     @changes()
     async def set_pin(self, pin: str) -> None:

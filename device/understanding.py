@@ -9,7 +9,6 @@ from device import turns
 from device.attention import Attention
 from device.conversation import Conversation
 from device.hearing import addressing
-from device.hearing.ear import LEAD_IN_FRAMES
 from device.hearing.transcriber import Heard, Transcriber
 from device.phrases import STOP
 from device.reflexes import Reflexes
@@ -20,7 +19,7 @@ from nora.language.text import is_unfinished, plain, words, yes_or_no
 RECEIPT_SECONDS = 0.5
 SECOND_HEARING_AFTER_SECONDS = 0.1  # Lets in the faint end of the last word.
 NAME_ALONE = 0.8
-CLEARLY = -0.5
+CLEARLY, KEPT_FRAMES = -0.5, 4
 SHORT_WORDS = 6
 MOST_ALTERNATIVES = 3
 
@@ -54,11 +53,12 @@ class Understanding:
         utterance.request, utterance.doubted, self.understood = request, False, False
         if request == "":
             if heard.score > CLEARLY:  # What follows is quicker to hear alone.
-                del utterance.frames[: -LEAD_IN_FRAMES // 4]
+                utterance.before = utterance.frames[:-KEPT_FRAMES]
+                del utterance.frames[:-KEPT_FRAMES]
             return NAME_ALONE
         if request is None and not self._deserves_second_hearing(utterance, heard):
             return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD
-        utterance.speaker = await self._reflexes.introductions.identify(utterance.audio)
+        utterance.speaker = await self._reflexes.introductions.identify(utterance.whole_audio)
         dangling = request is not None and is_unfinished(request.rstrip(",.…- "))
         verdict = "unknown" if request is None else await self._judge(utterance, request, dangling)
         text = heard.text
@@ -126,7 +126,8 @@ class Understanding:
         if self._reflexes.may_hold_pin(heard.text):
             return "unknown", heard.text
         await asyncio.sleep(SECOND_HEARING_AFTER_SECONDS)
-        others = await self._transcriber.alternatives(utterance.ample_audio, heard, self._expected)
+        sound = utterance.audio if utterance.named else utterance.whole_audio
+        others = await self._transcriber.alternatives(sound, heard, self._expected)
         lexicon = self._transcriber.lexicon
         for text in others[:MOST_ALTERNATIVES]:
             request = addressing.after_name(text) or text

@@ -25,7 +25,8 @@ class Utterance:
     standing: Standing
     frames: list[Samples]
     began: float
-    before: list[Samples] = field(default_factory=list)  # In noise the VAD can miss first words.
+    # The name, once it has been heard; or first words that the VAD may have missed in noise.
+    before: list[Samples] = field(default_factory=list)
     over_speech: bool = False  # It began while Nora was speaking.
     suspected: bool = False  # A glance caught something like the name.
     unglanced: int = 0  # Frames.
@@ -43,10 +44,8 @@ class Utterance:
         return np.concatenate(self.frames)
 
     @property
-    def ample_audio(self) -> Samples:
-        """For a second hearing, where nothing was said before that could be mistaken for it."""
-        whole = self.standing is not Standing.OVERHEARD and not self.named
-        return np.concatenate([*self.before, *self.frames]) if whole else self.audio
+    def whole_audio(self) -> Samples:
+        return np.concatenate([*self.before, *self.frames])
 
     @property
     def is_attended(self) -> bool:

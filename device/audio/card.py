@@ -3,6 +3,7 @@
 import asyncio
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import Any, Self
@@ -44,7 +45,7 @@ class Card:
         self._wanted = {True: microphone, False: loudspeaker}
         self._mixer, self._hear = mixer, hear
         self.hearing = self.playing = False
-        self.overflows = 0
+        self._counts = Counter[str]()
         self._alive: dict[bool, float] = {}
         self._opened = self._sounded = 0.0
         self._reference, self._lock = Fifo(), threading.Lock()
@@ -55,6 +56,10 @@ class Card:
 
     def __exit__(self, *_: object) -> None:
         self._close()
+
+    def health(self) -> dict[str, float]:
+        faults = {name: self._counts[name] for name in ("overflows", "underflows")}
+        return {"seconds_heard": round(self._counts["blocks"] * BLOCK_SECONDS, 2), **faults}
 
     async def open(self) -> None:
         await asyncio.to_thread(self._reopen)
@@ -118,13 +123,14 @@ class Card:
 
         def capture(data: bytes, _count: int, _times: Any, status: int) -> Any:
             self._alive[True] = now = time.monotonic()
-            self.overflows += bool(status & pyaudio.paInputOverflow)
+            self._counts["overflows"] += bool(status & pyaudio.paInputOverflow)
             samples = from_pcm(data).reshape(-1, channels)
             if data.strip(b"\0"):
                 self._sounded = now
             # An array's later channels are raw capsules or loopback; a stereo pair is one sound.
             captured.put(resample(samples.mean(axis=1) if channels == 2 else samples[:, 0].copy()))
             while len(captured) >= BLOCK:
+                self._counts["blocks"] += 1
                 with self._lock:
                     played = self._reference.take(BLOCK) if len(self._reference) >= BLOCK else None
                 self._hear(captured.take(BLOCK), silence(BLOCK) if played is None else played)
@@ -136,7 +142,8 @@ class Card:
         to_card, to_reference = Resampler(self._mixer.rate, rate), Resampler(rate, HEARING_RATE)
         mixed = Fifo()
 
-        def play(_data: None, count: int, *_: Any) -> Any:
+        def play(_data: None, count: int, _times: Any, status: int) -> Any:
+            self._counts["underflows"] += bool(status & pyaudio.paOutputUnderflow)
             self._alive[False] = now = time.monotonic()
             while len(mixed) < count:
                 mixed.put(to_card(self._mixer.pull(round(self._mixer.rate * BLOCK_SECONDS), now)))

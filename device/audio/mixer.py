@@ -1,5 +1,6 @@
 """Everything that the loudspeaker plays. The sound card's thread pulls; the event loop fills."""
 
+import math
 import threading
 import time
 from collections import deque
@@ -34,8 +35,9 @@ class Track:
         return self._played / self._rate
 
     @property
-    def paused(self) -> bool:
-        return self._paused_at is not None
+    def left(self) -> float:
+        """Seconds still to play. Endless while more may be added."""
+        return self.added - self.played if self._complete else math.inf
 
     def add(self, samples: Samples, rate: int) -> None:
         if rate not in self._resamplers:

@@ -15,6 +15,7 @@ from device.speaking.synthesiser import Piece
 from nora.settings.voice import VoiceSettings
 
 AHEAD_SECONDS = 2
+LAST_WORD_SECONDS = 0.35
 MOST_RETRIES = 2
 MOST_STRAYS = 2  # After this many pauses for talk that was not for Nora, only words stop a line.
 
@@ -35,6 +36,10 @@ class Speech:
     def pause(self) -> None:
         if self.strays < MOST_STRAYS:
             self.track.pause()
+
+    @property
+    def is_ending(self) -> bool:
+        return self.track.left < LAST_WORD_SECONDS
 
     @property
     def words(self) -> str:
@@ -107,6 +112,7 @@ class Mouth:
             await over.wait()
             making.cancel()
         self.speech = None
+        speech.cut = None if speech.cut == "overtaken" and speech.is_ending else speech.cut
         if words := self.live_words(speech):
             speech.marks = [(0, words)]
         self._account(speech, text)

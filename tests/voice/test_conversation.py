@@ -2,6 +2,7 @@
 
 import pytest
 
+from device.audio.files import read_recording
 from tests.support.appliance import eventually
 from tests.support.realtime_server import RealtimeServer
 from tests.support.speech import CORI, sounds, spoken, transcript
@@ -83,3 +84,21 @@ def test_muted_it_hears_nothing(talk):
     person.nora.call("voice.mute", on=False)
     assert person.ask("Nora, is the media server up?") == "The media server is up."
     assert not any("printer" in remark["text"] for remark in person.remarks("person"))
+
+
+def test_a_voice_is_learnt_by_talking(talk):
+    person = talk()
+    assert "Say a sentence" in person.ask("Nora, learn my voice, I'm John.")
+    lesson = "The quick brown fox jumps over the lazy zebra down by the river."
+    assert person.ask(lesson) == "I know your voice now, John."
+    assert person.ask("Nora, do you know who I am?") == "You sound like John."
+    person.ask("Nora, is the media server up?")
+    assert person.cell.tail("intents", 1)[0].value["speaker"] == "John"
+    assert b"zebra" not in person.stored_bytes()
+
+
+def test_a_stock_wake_word_replaces_the_name(talk, shared_data):
+    person = talk('[voice]\nwake_word = "hey_jarvis"')
+    call = read_recording(shared_data / "audio/wake/microwakeword/hey_jarvis_1.wav", 9)
+    person.say("Nora, is the printer up?", 1)
+    assert person.ask(call, "Is the media server up?") == "The media server is up."

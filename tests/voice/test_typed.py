@@ -110,3 +110,12 @@ def test_wrong_pins_lock_out_even_the_right_one(desk):
 )
 def test_a_pin_as_it_is_spoken(said):
     assert digits_in(said) == "4021"
+
+
+def test_forgetting_today_reaches_what_the_voice_holds(appliance):
+    nora = appliance().start()
+    nora.command("announce", "The zebra is back.")
+    nora.say("who are you?")
+    nora.command("forget", "today")
+    assert nora.say("say that again") == "I haven't said anything yet."
+    assert nora.say("what did I miss?") == "You haven't missed anything."
