@@ -7,9 +7,11 @@ nora trace cameras
 """
 
 import json
+import math
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from appliance.state import owners_cell
@@ -35,7 +37,8 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     cell = owners_cell()
     if args.list:
-        rows = (f"{e.seq:<8} {_clock(e.at)}  {_words(e)}" for e in _requests(cell)[-LISTED:])
+        latest = list(islice(_requests(cell), LISTED))
+        rows = (f"{e.seq:<8} {_clock(e.at)}  {_words(e)}" for e in reversed(latest))
         show("\n".join(rows) or "No requests yet.")
         return
     request = _find(cell, " ".join(args.which))
@@ -44,10 +47,17 @@ def run(args: Namespace) -> None:
         show(redact(f"{at - request.at:+9.3f} s  {what:<9}{detail}"))
 
 
-def _requests(cell: Cell) -> list[Entry]:
-    """Without the half-heard speech that the Voice offered and the Supervisor left."""
-    left = {entry.value["intent"] for entry in cell.read("receipts") if entry.value.get("deferred")}
-    return [e for e in cell.read("intents") if e.seq not in left and not e.value["retracts"]]
+def _requests(cell: Cell) -> Iterator[Entry]:
+    """Latest first, without the half-heard speech that the Supervisor left."""
+    receipts, left = cell.backwards("receipts"), set()
+    read_back_to = math.inf
+    for entry in cell.backwards("intents"):
+        while read_back_to > entry.seq and (receipt := next(receipts, None)):
+            read_back_to = receipt.seq
+            if receipt.value.get("deferred"):
+                left.add(receipt.value["intent"])
+        if entry.seq not in left and not entry.value["retracts"]:
+            yield entry
 
 
 def _find(cell: Cell, which: str) -> Entry:
@@ -55,9 +65,8 @@ def _find(cell: Cell, which: str) -> Entry:
     while goal and goal["parent"]:
         goal = cell.get(f"goals/{goal['parent']}")
     number = str(goal["origin"]) if goal else which
-    requests = _requests(cell)[::-1]
-    numbered = (entry for entry in requests if str(entry.seq) == number)
-    worded = (entry for entry in requests if which.casefold() in _words(entry).casefold())
+    numbered = (e for e in _requests(cell) if str(e.seq) == number) if number.isdigit() else iter(())
+    worded = (entry for entry in _requests(cell) if which.casefold() in _words(entry).casefold())
     if found := next(numbered, None) or next(worded, None):
         return found
     raise BadInput(

@@ -7,6 +7,7 @@ import ssl
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from types import ModuleType
 from typing import Any
 
 from nora.bus.endpoint import SOCKET, Endpoint, not_running
@@ -14,9 +15,10 @@ from nora.bus.wire import MAX_PAYLOAD_BYTES
 from nora.errors import CallFailed, NoraError
 from nora.home import Home
 
-# paho imports these if it can, for SRV records and proxies: 50 ms and 4 MiB in every process.
-_hidden = {"dns", "socks"} - set(sys.modules)
-sys.modules.update(dict.fromkeys(_hidden))  # type: ignore[arg-type]
+# paho imports these only for SRV records and proxies: 60 ms and 5 MiB in every process.
+_stand_ins = {"dns": None, "socks": None, "urllib.request": ModuleType("unused")}
+_hidden = {name: module for name, module in _stand_ins.items() if name not in sys.modules}
+sys.modules.update(_hidden)  # type: ignore[arg-type]
 from paho.mqtt.client import Client, MQTTMessage, MQTTv5  # noqa: E402
 from paho.mqtt.enums import CallbackAPIVersion, MQTTErrorCode  # noqa: E402
 from paho.mqtt.subscribeoptions import SubscribeOptions  # noqa: E402

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Self
@@ -17,6 +17,7 @@ from nora.home import Home
 SYSTEM = "system"
 MAX_VALUE_BYTES = 4_000_000
 MAX_NAME_CHARACTERS = 1_000
+PAGE_ENTRIES = 100
 
 
 class Item(NamedTuple):
@@ -117,6 +118,14 @@ class Cell:
 
     def tail(self, stream: str, count: int) -> list[Entry]:
         return self._entries(stream, "1 ORDER BY seq DESC LIMIT ?", count)[::-1]
+
+    def backwards(self, stream: str) -> Iterator[Entry]:
+        """The latest first, read only as far as they are taken."""
+        page = self.tail(stream, PAGE_ENTRIES)[::-1]
+        while page:
+            yield from page
+            where = "seq < ? ORDER BY seq DESC LIMIT ?"
+            page = self._entries(stream, where, page[-1].seq, PAGE_ENTRIES)
 
     def unread(self, stream: str) -> list[Entry]:
         sql = "SELECT seq FROM cursors WHERE cell = ? AND stream = ? AND consumer = ?"

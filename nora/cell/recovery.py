@@ -11,24 +11,26 @@ from nora import policy
 from nora.cell import file, schema
 from nora.home import Home
 
-_GARBLED = " UNION ALL ".join(
-    f"SELECT 'a value is garbled' FROM {table} WHERE NOT json_valid(value)"
-    for table in ("keys", "entries")
-)
+QUICKLY_READ_BYTES = 40_000_000  # A little more than the default limit of history.
 
 
-def fault(path: Path) -> str | None:
-    """What is wrong with a cell's file, if anything. It reads the whole file."""
+def fault(path: Path, with_history: bool = True) -> str | None:
+    """What is wrong with a cell's file, if anything. With its history, the whole file is read."""
     if path.stat().st_size == 0:
         return "it is empty"  # Opened, it would lose its log too.
     try:
         with closing(file.connect(path)) as db:
             if schema.version(db) == 0:
                 return "it is not one of Nora's"
-            verdict: str = db.execute("PRAGMA quick_check(1)").fetchone()[0]
-            if verdict == "ok" and schema.version(db) <= len(schema.MIGRATIONS):
-                (verdict,) = db.execute(_GARBLED).fetchone() or (verdict,)
-            return None if verdict == "ok" else " ".join(verdict.split())
+            parts = ["1"] if with_history else ["keys", "cells", "cursors"]
+            checks = [f"PRAGMA quick_check({part})" for part in parts]
+            if schema.version(db) <= len(schema.MIGRATIONS):
+                checks += [
+                    f"SELECT 'a value is garbled' FROM {table} WHERE NOT json_valid(value)"
+                    for table in (("keys", "entries") if with_history else ("keys",))
+                ]
+            verdicts = (verdict for check in checks for (verdict,) in db.execute(check))
+            return next((" ".join(v.split()) for v in verdicts if v != "ok"), None)
     except UnicodeDecodeError:
         return "its layout is garbled"
     except sqlite3.DatabaseError as error:
@@ -45,7 +47,8 @@ def ensure_sound(home: Home, thorough: bool = False) -> None:
     with file.locked(home):
         if not home.cell.exists():
             mark.unlink(missing_ok=True)
-        elif mark.exists() or (thorough and fault(home.cell)):
+        # A long history must not hold up each start. Retention soon reads it, and meets any damage.
+        elif mark.exists() or fault(home.cell, home.cell.stat().st_size < QUICKLY_READ_BYTES):
             aside = home.root / f"cell.damaged-{time.strftime('%Y%m%d-%H%M%S')}.db"
             with file.drafted(home, aside) as fresh:
                 schema.migrate(fresh)
