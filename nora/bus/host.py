@@ -134,7 +134,9 @@ class Host(Link):
 
         def mark(asking: bool) -> None:
             if kept:
-                self._journal.mark(key, call, "asking" if asking else "started")
+                # A call that can be run again loses nothing if a power cut takes its mark.
+                synced = not effector.resumable
+                self._journal.mark(key, call, "asking" if asking else "started", synced)
 
         async def run() -> None:
             outcome = await _outcome(effector, invocation)

@@ -28,20 +28,22 @@ class Journal:
         record = self._cell.get(self._name(key), {}) if kept else {}
         return Event(**record) if "kind" in record else record.get("state")
 
-    def mark(self, key: str, call: Call, state: State) -> None:
-        self._put(key, {"id": call.id, "state": state})
+    def mark(self, key: str, call: Call, state: State, synced: bool) -> None:
+        self._put(key, {"id": call.id, "state": state}, synced)
 
     def close(self, key: str, outcome: Event, size: int, kept: bool) -> None:
         if kept:
-            with suppress(NoraError):  # Then it stays "started": unknown, and never repeated.
-                self._put(key, asdict(outcome))
+            # The caller syncs the outcome. If this is lost, the call stays "started": unknown.
+            with suppress(NoraError):
+                self._put(key, asdict(outcome), synced=False)
         self._bytes += size - self._outcomes.pop(key, (None, 0))[1]
         self._outcomes[key] = outcome, size
         while len(self._outcomes) > REMEMBERED_OUTCOMES or self._bytes > REMEMBERED_BYTES:
             self._bytes -= self._outcomes.pop(next(iter(self._outcomes)))[1]
 
-    def _put(self, key: str, record: dict[str, Any]) -> None:
-        self._cell.put(self._name(key), record)
+    def _put(self, key: str, record: dict[str, Any], synced: bool) -> None:
+        with self._cell.transaction(synced):
+            self._cell.put(self._name(key), record)
 
     def _name(self, key: str) -> str:
         return f"journal/{self._cell.member}/call/{key}"

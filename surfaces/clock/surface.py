@@ -26,6 +26,7 @@ from surfaces.clock.schedule import Due, Now, Schedule
 JUMP_CHECK_SECONDS = 5  # While anything is scheduled, the two clocks are compared this often.
 STILL_WAKE_SECONDS = 600  # An alarm that was missed by less than this rings all the same.
 SHOWN = 20
+LAST_SET = "journal/clock/last-set"  # The latest call that set something, and the id of that.
 
 Seconds = Annotated[float, Field(ge=1, le=LONGEST_SECONDS)]
 Name = Annotated[str, Field(max_length=300)]
@@ -53,6 +54,7 @@ class ClockSurface(Surface):
         self._wake_up: asyncio.TimerHandle | None = None
         self._bell: asyncio.Task[None] | None = None
         self._unreported: list[Due] = []
+        self._last_set: dict[str, str] = self.cell.get(LAST_SET, {})
         # Each with the steady time at which it gives up.
         self._ringing: list[tuple[Scheduled, float]] = [
             (Scheduled(**each["item"]), each["until"])
@@ -67,13 +69,12 @@ class ClockSurface(Surface):
             if pending:
                 pending.cancel()
 
-    @changes()
-    async def timer(self, seconds: Seconds, name: Name = "") -> Scheduled:
+    @changes(resumable=True)
+    async def timer(self, call: Invocation, seconds: Seconds, name: Name = "") -> Scheduled:
         """Start a timer."""
-        with self._change() as now:
-            return self._add(Scheduled(kind="timer", name=name, length=seconds), now)
+        return await self.set(call, "timer", name, seconds=seconds)
 
-    @changes()
+    @changes(resumable=True)
     async def set(
         self,
         call: Invocation,
@@ -95,11 +96,15 @@ class ClockSurface(Surface):
             raise BadInput("Give either a rule or seconds")
         if repeats and seconds and seconds < SHORTEST_REPEAT_SECONDS:
             raise BadInput("I can repeat something every minute at most")
+        if saved := self._last_set.get(call.call.id):  # A crash took only the reply.
+            return self._schedule.get(saved)
         item = Scheduled(kind=kind, name=name, rule=rule, length=seconds or 0)
         with self._change() as now:
             if replaces:
                 self._schedule.remove(replaces)
-            return self._add(item, now, repeats=repeats and not rule)
+            item = self._add(item, now, repeats=repeats and not rule)
+            self._last_set = {call.call.id: item.id}
+            return item
 
     @changes()
     async def cancel(self, ids: list[str]) -> list[Scheduled]:
@@ -171,12 +176,12 @@ class ClockSurface(Surface):
     def _change(self) -> Iterator[Now]:
         """All of it is on disk at the end of the block, or none of it has happened."""
         self._take_due(now := self.now())
-        before = dict(self._schedule.items), self._ringing
+        before = dict(self._schedule.items), self._ringing, self._last_set
         try:
             yield now
             self._save()
         except BaseException:
-            self._schedule.items, self._ringing = before
+            self._schedule.items, self._ringing, self._last_set = before
             self.tick()
             raise
         self._arm()
@@ -226,6 +231,8 @@ class ClockSurface(Surface):
                 self.believe(f"{kind}s", [_row(item) for item in self._soonest(SHOWN, kind)])
             self.describe("reading", list(self._schedule.reading))
             self.describe("ringing", ringing)
+            if changed:
+                self.cell.put(LAST_SET, self._last_set)
             if self._unreported:
                 self.report([due._asdict() for due in self._unreported])
         self._saved, self._unreported = dict(items), []

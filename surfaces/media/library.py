@@ -95,10 +95,10 @@ class Library:
         """Afresh each time, so that new files are found. Tags that were read are kept."""
         if not self._folder.is_dir():
             raise BadInput(f"The music folder {self._folder} isn't there")
-        tracks, playlists = {}, []
-        for parent, folders, files in os.walk(self._folder.resolve()):
+        tracks, playlists, top = {}, [], self._folder.resolve()
+        for parent, folders, files in os.walk(top):
             folders[:] = sorted((name for name in folders if name[0] not in ".@"), key=_in_order)
-            above = Path(parent).relative_to(self._folder.resolve()).parts
+            above = Path(parent).parts[len(top.parts) :]
             for name in sorted((name for name in files if name[0] != "."), key=_in_order):
                 path = f"{parent}/{name}"
                 if name.lower().endswith(SOUND):
@@ -110,6 +110,7 @@ class Library:
         self._tracks, self._playlists = tracks, playlists
 
 
+@lru_cache(maxsize=MAX_TRACKS)
 def _in_order(name: str) -> str:
     return re.sub(r"\d+", lambda number: number[0].zfill(6), name.casefold())
 
