@@ -63,6 +63,12 @@ POLICY = (
     Rule("call/voice/changes/volume", [HOME, DISPLAY], [VOICE]),
 )
 
+# These two are on the path of every reply, and look at the rest only when they need it.
+_WOKEN_ONLY_BY = {
+    SUPERVISOR: ("intents", "grant", "voice/has-pin", "events/+", "world/+/names"),
+    VOICE: ("say", "receipts", "goals/#", "grammar", f"world/{DATA}/forgotten"),
+}
+
 
 def _grants(member: str, side: str, any_surface: Collection[str]) -> Iterator[str]:
     for rule in POLICY:
@@ -76,8 +82,13 @@ def _grants(member: str, side: str, any_surface: Collection[str]) -> Iterator[st
 
 @cache
 def _pattern(member: str, side: str) -> re.Pattern[str]:
-    names = (re.escape(name) for name in _grants(member, side, ["+"]))
-    return re.compile("|".join(names).replace(r"\+", "[^/]+").replace(r"\#", ".+"), re.DOTALL)
+    return _any_of(tuple(_grants(member, side, ["+"])))
+
+
+@cache
+def _any_of(names: tuple[str, ...]) -> re.Pattern[str]:
+    either = "|".join(map(re.escape, names))
+    return re.compile(either.replace(r"\+", "[^/]+").replace(r"\#", ".+"), re.DOTALL)
 
 
 def may_write(member: str, name: str) -> bool:
@@ -86,6 +97,12 @@ def may_write(member: str, name: str) -> bool:
 
 def may_read(member: str, name: str) -> bool:
     return bool(_pattern(member, "readers").fullmatch(name))
+
+
+def is_woken_by(member: str, name: str) -> bool:
+    return may_read(member, name) and bool(
+        _any_of(_WOKEN_ONLY_BY.get(member, ("#",))).fullmatch(name)
+    )
 
 
 def broker_acl(surfaces: Collection[str], paired: Collection[str] = ()) -> str:

@@ -1,6 +1,7 @@
 """What the Voice, the Supervisor and the surfaces share as processes."""
 
 import asyncio
+import gc
 import logging
 import os
 import signal
@@ -50,6 +51,8 @@ class Collapsing(logging.Filter):
 
 def notify_ready() -> None:
     watchdog.notify("READY=1")
+    gc.collect()
+    gc.freeze()  # Or a full collection would now and then hold up a reply.
 
 
 def run_process(main: Main) -> None:

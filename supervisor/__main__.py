@@ -1,7 +1,6 @@
 """The Supervisor's process: the thin shell of I/O around the cycle."""
 
 import asyncio
-import gc
 from contextlib import suppress
 
 from nora.bus.async_caller import AsyncCaller
@@ -28,8 +27,6 @@ async def main(settings: Settings) -> None:
     await bus.connect()
     seconds = supervisor.step()
     notify_ready()
-    gc.collect()
-    gc.freeze()  # Or a full collection would now and then hold up a reply.
     while True:
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):

@@ -65,7 +65,9 @@ def _find(cell: Cell, which: str) -> Entry:
     while goal and goal["parent"]:
         goal = cell.get(f"goals/{goal['parent']}")
     number = str(goal["origin"]) if goal else which
-    numbered = (e for e in _requests(cell) if str(e.seq) == number) if number.isdigit() else iter(())
+    numbered = (
+        (e for e in _requests(cell) if str(e.seq) == number) if number.isdigit() else iter(())
+    )
     worded = (entry for entry in _requests(cell) if which.casefold() in _words(entry).casefold())
     if found := next(numbered, None) or next(worded, None):
         return found

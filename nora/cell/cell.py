@@ -59,7 +59,7 @@ class Cell:
         return self.store.transaction(synced)
 
     def on_change(self, callback: Callable[[], None]) -> None:
-        """Have the running event loop call back when others commit something readable."""
+        """Have the running event loop call back when others commit what concerns this member."""
         self._doorbells.append(Doorbell(self.store.home, self.member, WAKE, callback))
 
     def put(self, key: str, value: Any, readers: Collection[str] | None = None) -> None:

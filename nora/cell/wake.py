@@ -36,8 +36,8 @@ class Doorbell:
 
 
 def ring(home: Home, writer: str, names: Collection[str]) -> None:
-    """Wake the other members that may read any of `names`."""
-    _ring(home, WAKE, lambda who: who != writer and any(policy.may_read(who, n) for n in names))
+    """Wake the other members that wait for any of `names`."""
+    _ring(home, WAKE, lambda who: who != writer and any(policy.is_woken_by(who, n) for n in names))
 
 
 def restart(home: Home, process: str | None = None) -> None:

@@ -113,21 +113,32 @@ def test_members_that_start_together_lose_no_update(home):
     assert Cell.open(home, "owner").get("notes/count") == 100
 
 
-def test_only_readers_of_a_change_are_woken(cell, home):
+def test_only_those_whom_a_change_concerns_are_woken(cell, home):
     async def scenario():
         woken, done = [], asyncio.Event()
-        lamp, supervisor = Cell.open(home, "lamp"), Cell.open(home, "supervisor")
+        lamp, voice, supervisor = (Cell.open(home, m) for m in ("lamp", "voice", "supervisor"))
         lamp.on_change(lambda: woken.append("lamp"))
+        voice.on_change(lambda: woken.append("voice"))
         supervisor.on_change(done.set)
+        cell("kettle").put("world/kettle/names", {})
         cell("kettle").put("world/kettle/hot", True)
         await done.wait()
         await asyncio.sleep(0)
         lamp.close()
+        voice.close()
         supervisor.close()
         return woken
 
     assert asyncio.run(scenario()) == []
     assert not list(home.run.glob("*.wake"))
+
+
+def test_a_stream_can_be_read_backwards_to_its_start(cell):
+    supervisor = cell("supervisor")
+    with supervisor.transaction():
+        for number in range(250):
+            supervisor.append("observations", number)
+    assert [entry.value for entry in supervisor.backwards("observations")] == [*range(250)][::-1]
 
 
 def test_a_sub_cell_has_no_more_authority_than_its_parent(cell):

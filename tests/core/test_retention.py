@@ -133,6 +133,20 @@ def test_a_damaged_file_is_kept_and_what_can_be_read_is_saved(home, spoil, whole
     assert recovery.fault(home.cell) is None
 
 
+def test_a_long_history_is_not_read_at_the_start_but_retention_meets_its_damage(home, monkeypatch):
+    monkeypatch.setattr(recovery, "QUICKLY_READ_BYTES", 0)
+    supervisor = Cell.open(home, "supervisor")
+    supervisor.append("say", "chatter")
+    supervisor.close()
+    home.cell.write_bytes(damaged := spoil_history(home.cell.read_bytes()))
+    recovery.ensure_sound(home, thorough=True)
+    assert home.cell.read_bytes() == damaged
+    with pytest.raises(CellGone, match="damaged"):
+        retention.prune(Cell.open(home, "data").store, 0, 30, 10**9)
+    recovery.ensure_sound(home)
+    assert recovery.fault(home.cell) is None
+
+
 def test_damage_that_is_met_in_use_is_repaired_at_the_next_start(home):
     supervisor = Cell.open(home, "supervisor")
     supervisor.append("say", "chatter")

@@ -1,5 +1,7 @@
 """Conversations about timers, alarms and reminders. A number is that many seconds passing."""
 
+from types import SimpleNamespace
+
 import pytest
 
 from nora.errors import DiskFull
@@ -155,3 +157,13 @@ def test_a_scheduled_item_holds_no_goal_and_a_board_can_show_it(household):
     assert home.cell.get("world/clock/timers") == [
         {"name": "tea timer", "state": "set", "due": due}
     ]
+
+
+def test_a_call_that_a_crash_cut_short_sets_its_timer_once(household):
+    home = household()
+    home.say("set a timer for ten minutes")
+    run, call = home.loop.run_until_complete, home.calls[-1]
+    run(home.clock.stop())
+    run(home.clock.start())
+    again = run(home.clock.timer(SimpleNamespace(call=call), 600))
+    assert [item["id"] for item in home.scheduled("timer")] == [again.id]

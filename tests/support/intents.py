@@ -2,18 +2,20 @@
 
 from contextlib import closing
 from datetime import datetime
+from types import SimpleNamespace
 
 import yaml
 
+from nora.bus.wire import Call
 from nora.cell import Cell
 from nora.home import Home
 from nora.language.durations import say_duration
 from nora.policy import OWNER
-from tests.support.appliance import Appliance, eventually
-from tests.support.household import Household as Devices
 from surfaces.lists.surface import ListsSurface
 from surfaces.media.surface import MediaSurface
+from tests.support.appliance import Appliance, eventually
 from tests.support.everyday import Household, write_sound
+from tests.support.household import Household as Devices
 
 WANTED = ("Timer", "List", "Current", "Media")
 UNITS = {"hours": 3_600, "minutes": 60, "seconds": 1}
@@ -84,9 +86,9 @@ def _timer(home, intent, sentence, slots):
         wanted = (_length(slots), name)
         return [(item["length"], item["name"]) for item in home.scheduled()] == [wanted]
     length = _length(slots, "start_")
-    ids = [run(clock.timer(length or ROOMY, name)).id]
+    ids = [run(clock.timer(SimpleNamespace(call=Call("")), length or ROOMY, name)).id]
     if length or name:  # One that must be left alone.
-        ids.append(run(clock.timer(777, "decoy")).id)
+        ids.append(run(clock.timer(SimpleNamespace(call=Call("")), 777, "decoy")).id)
     run(clock.extend(ids[:1], ROOMY - (length or ROOMY) + 60))
     if intent == "UnpauseTimer":
         run(clock.pause(ids))
@@ -101,7 +103,9 @@ def _timer(home, intent, sentence, slots):
         "UnpauseTimer": (left, True),
         "TimerStatus": (left, True),
     }.get(intent)
-    told = intent != "TimerStatus" or ("4 hours and 1 minute left" in reply and "decoy" not in reply)
+    told = intent != "TimerStatus" or (
+        "4 hours and 1 minute left" in reply and "decoy" not in reply
+    )
     del before[ids[0]]
     return told and after.pop(ids[0], None) == wanted and after == before
 
