@@ -73,12 +73,12 @@ class Condition(BaseModel):
         if self.state in ("offline", "online"):
             return None if "online" not in values else values["online"] == (self.state == "online")
         state, level = values.get("state"), values.get("value", values.get("temperature"))
-        numeric = isinstance(level, int | float)
-        if self.state == "low" and numeric:
-            return bool(level <= LOW_BATTERY_PERCENT)
+        number = level if isinstance(level, int | float) else None
+        if self.state == "low" and number is not None:
+            return number <= LOW_BATTERY_PERCENT
         if not self.state:
-            return self._within(level) if numeric else None
-        if state is None and (numeric or (state := level) is None):
+            return None if number is None else self._within(number)
+        if state is None and (number is not None or (state := level) is None):
             return None
         match self.state:
             case "on" | "low":
@@ -88,7 +88,7 @@ class Condition(BaseModel):
             case "open":
                 return state in ("open", "opening", "closing", "stopped")
             case "unlocked":
-                return state != "locked"
+                return bool(state != "locked")
         return bool(state == self.state)
 
     def _within(self, level: Any) -> bool:

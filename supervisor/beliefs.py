@@ -12,6 +12,7 @@ from nora.goals import Goal
 from nora.language.grammar import Grammar, Match
 from nora.settings import Settings
 from supervisor.decision import Clarification, Decision
+from supervisor.meaning import Meaning
 
 if TYPE_CHECKING:
     from supervisor.skill import Skills
@@ -40,6 +41,7 @@ class Beliefs:
     focus: Focus = field(default_factory=Focus)
     now: float = 0
     consulted: dict[str, None] = field(default_factory=dict)  # In order, since it was cleared.
+    meaning: Meaning = field(default_factory=Meaning)
     # Routes an utterance as if it had been said, for skills that are made of other requests.
     understand: Callable[[str], Decision] = lambda _: Decision()
 

@@ -28,8 +28,8 @@ _STAND_INS = {"host": "server"}
 
 
 class Paraphrases:
-    def __init__(self, examples: Mapping[str, Sequence[str]]) -> None:
-        self.meaning = Meaning()
+    def __init__(self, examples: Mapping[str, Sequence[str]], meaning: Meaning) -> None:
+        self.meaning = meaning
         self._examples = [
             (intent, example, frozenset(re.findall(r"{(\w+)}", example)))
             for intent, sentences in examples.items()

@@ -10,6 +10,8 @@ from typing import Literal, NamedTuple
 from nora.language.grammar import PARSERS, PRONOUNS, Match, kind_of
 from nora.language.names import ARTICLES
 from nora.language.phrasing import listing, lower_first, the
+from nora.language.repairs import is_withdrawn, repaired, swallows_correction
+from nora.language.rewording import rewordings
 from nora.language.text import plain, yes_or_no
 from nora.messages import Intent
 from supervisor import answers, gist, steering
@@ -22,10 +24,11 @@ from supervisor.skill import Parser, Request
 FOCUS_SECONDS = 300
 CLARIFICATION_SECONDS = 60
 MOST_CONSULTED = 20
+CARRIED = {"result"}  # Free text is not kept in the focus, but a sum's result is.
 CANNOT = "I can't do that."
 READ_ONLY = "From here I can answer, but not change anything."
-DIRECT = "direct.errand"
-_FOLLOW_UP = re.compile(r"(?:(?:what|how) about |same for )?(.+)")
+DIRECT, RECALL, VERBATIM = "direct.errand", "memory.recall", "commands.free_form"
+_FOLLOW_UP = re.compile(r"(?:(?:what|how) about |same for )?(.+?)(?: one)?(?: then)?")
 _REASON = re.compile(r"[,;.] (?=(?:it|that|they|we|i)\b)| because ", re.IGNORECASE)
 _AFTERTHOUGHT = re.compile(r"^also | (too|as well|also|instead)$")
 
@@ -42,9 +45,10 @@ class Reading(NamedTuple):
 class Router:
     def __init__(self, beliefs: Beliefs, has_model: bool) -> None:
         self._beliefs, self._has_model = beliefs, has_model
-        self.paraphrases = Paraphrases(beliefs.skills.examples)
+        self.paraphrases = Paraphrases(beliefs.skills.examples, beliefs.meaning)
         self._may_guess = True
-        beliefs.understand = lambda text: self._interpret(Intent(text=text), False).decision
+        self._reads_hints = True
+        beliefs.understand = self._understand
 
     def route(self, intent: Intent, stale: bool = False) -> Decision | Deferral:
         focus = self._beliefs.focus
@@ -64,6 +68,14 @@ class Router:
             return Decision()  # An old yes is no leave. The question has been put again.
         self._attend(reading)
         return decision
+
+    def _understand(self, text: str) -> Decision:
+        """Part of a sentence hints at nothing: "it is dark at five" asks for no light at five."""
+        before, self._reads_hints = self._reads_hints, False
+        try:
+            return self._interpret(Intent(text=text), False).decision
+        finally:
+            self._reads_hints = before
 
     def _read(self, intent: Intent) -> Reading:
         if name := intent.effector:
@@ -94,16 +106,21 @@ class Router:
         return "complete" if unsafe or decision.clarification else None
 
     def _interpret(self, intent: Intent, in_talk: bool) -> Reading:
-        matches = [self._with_pronouns(m) for m in self._beliefs.grammar.match(intent.text)]
+        if is_withdrawn(intent.text):
+            return Reading(otherwise("Okay, I won't."), replies=True)
+        matches = self._matches(intent.text)
         reading = _first_claim(self._sure_readings(intent, matches, in_talk))
+        if reading and _mishears_correction(intent.text, reading):
+            mended = intent.model_copy(update={"text": repaired(intent.text) or ""})
+            return self._interpret(mended, in_talk)
         # A last resort that had only some of the words in its template may yet be outbid.
         doubtful = reading is None or (
-            reading.decision.last_resort
-            and not reading.decision.goals
-            and bool(reading.match and reading.match.open_ended)
+            _declines(reading) and bool(reading.match and reading.match.open_ended)
         )
         if doubtful and self._may_guess:
             reading = _first_claim(self._guesses(intent, matches, in_talk), reading)
+        elif reading and _declines(reading) and self._may_guess:
+            reading = _first_claim([self._reworded(intent, in_talk)], reading)
         if reading:
             return reading
         if self._has_model and self._may_guess:
@@ -111,13 +128,41 @@ class Router:
             return Reading(begin(MODEL, title, "the request has been met", request=intent.text))
         return Reading(say(CANNOT + (answers.reminder(self._beliefs) if in_talk else "")))
 
+    def _matches(self, text: str) -> list[Match]:
+        return [self._with_pronouns(match) for match in self._beliefs.grammar.match(text)]
+
+    def _reworded(self, intent: Intent, in_talk: bool) -> Reading | None:
+        """The first plainer wording that is taken up. What was only hinted at is offered."""
+        excuse = None
+        for text, nearness in rewordings(intent.text):
+            if nearness != "same" and not self._reads_hints:
+                break
+            plainer = intent.model_copy(update={"text": text})
+            steers = in_talk and nearness == "same"
+            reading = _first_claim(self._requests(plainer, self._matches(text), steers))
+            if reading is None:
+                continue
+            if _declines(reading):
+                recalled = reading.match and reading.match.intent == RECALL
+                excuse = excuse or (reading if nearness == "same" or recalled else None)
+            elif nearness != "hinted":
+                return reading
+            elif reading.match and reading.decision.goals:
+                return Reading(clarify(f"Shall I {text}?", {"yes": reading.match}))
+        return excuse
+
     def _sure_readings(
         self, intent: Intent, matches: list[Match], in_talk: bool
     ) -> Iterator[Reading | None]:
-        beliefs, text = self._beliefs, intent.text
         if in_talk:
             yield self._clarified(intent)
-            yield _plainly(answers.expected(text, beliefs), replies=True)
+            yield _plainly(answers.expected(intent.text, self._beliefs), replies=True)
+        yield from self._requests(intent, matches, in_talk)
+
+    def _requests(
+        self, intent: Intent, matches: list[Match], in_talk: bool
+    ) -> Iterator[Reading | None]:
+        beliefs, text = self._beliefs, intent.text
         yield from self._parsed(intent, beliefs.skills.first_parsers)
         if in_talk:
             yield _plainly(steering.amendment(text, beliefs))
@@ -144,13 +189,17 @@ class Router:
     ) -> Iterator[Reading | None]:
         beliefs, text = self._beliefs, intent.text
         if in_talk:
-            yield _plainly(answers.free_form(text, beliefs, self.paraphrases.meaning))
+            yield _plainly(answers.free_form(text, beliefs, beliefs.meaning))
             yield self._followed_up(intent)
             if reason := _REASON.search(text):
                 yield _plainly(steering.amendment(text[: reason.start()], beliefs))
         yield _plainly(gist.steering_in(text, beliefs))
         if in_talk:
             yield _plainly(steering.amendment_for_model(text, beliefs))
+        if reworded := self._reworded(intent, in_talk):
+            yield reworded
+            if reworded.decision.goals:
+                return
         strange = [match for match in matches if match.unknown]
         unknown = next(filter(None, (self._unknown_name(m, strange) for m in strange)), None)
         if not unknown and (near := self.paraphrases.match(text, beliefs.grammar)):
@@ -242,11 +291,23 @@ class Router:
             named = {kind_of(s): v for s, v in match.slots.items() if kind_of(s) in kinds}
             focus.names = named or focus.names
             if match.open_ended:
-                focus.match = Match(intent=match.intent, slots=named)  # Free text is not kept.
+                kept = {slot: match.slots[slot] for slot in match.slots.keys() & CARRIED}
+                focus.match = Match(intent=match.intent, slots=named | kept)
 
 
 def _plainly(decision: Decision | None, replies: bool = False) -> Reading | None:
     return None if decision is None else Reading(decision, replies=replies)
+
+
+def _declines(reading: Reading) -> bool:
+    decision = reading.decision
+    return decision.last_resort and not (decision.goals or decision.clarification)
+
+
+def _mishears_correction(text: str, reading: Reading) -> bool:
+    slots = reading.match.slots.values() if reading.match else ()
+    verbatim = reading.match and reading.match.intent == VERBATIM
+    return not verbatim and any(swallows_correction(text, s) for s in slots if isinstance(s, str))
 
 
 def _first_claim(

@@ -47,6 +47,10 @@ def numerals(text: str) -> str:
     text = re.sub(r"(?<=\d)-?(?=(?:[ap]\.?m|[hms]|hrs?|hours?|min\w*|sec\w*)(?:\b|\d))", " ", text)
     text = re.sub(r"(?<=\d [hm])(?=\d)", " ", text)
     text = re.sub(r"\banother (?=hour|minute)", "another 1 ", text)
+    if "timer" in text:  # A recogniser's "3 hours in 10 minutes".
+        text = re.sub(
+            r"\b(hours? )in(?= [1-5]?\d min)|\b(minutes? )in(?= [1-5]?\d sec)", r"\1\2and", text
+        )
     misheard = rf"\b(for|in) ({'|'.join(_MISHEARD)}) (?={_UNIT})"
     return re.sub(misheard, lambda m: f"{m[1]} {_MISHEARD[m[2]]} ", text)
 

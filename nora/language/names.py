@@ -31,13 +31,18 @@ def _tokens(name: str) -> list[str]:
     return tokens[1:] if len(tokens) > 1 and tokens[0] in ARTICLES else tokens
 
 
+def _sound(word: str) -> str:
+    """Many accents end "printer" as they end "printa"."""
+    return str(metaphone(re.sub(r"[eo]r$", "a", word)))
+
+
 def _alike(heard: list[str], known: list[str]) -> bool:
     """Judged on the words that differ, or "mail server" would pass for "media server"."""
     if [t for t in heard if t.isdigit()] != [t for t in known if t.isdigit()]:
         return False
     said = "".join(token for token in heard if token not in known)
     meant = "".join(token for token in known if token not in heard)
-    sound_alike = metaphone(said) == metaphone(meant)
+    sound_alike = _sound(said) == _sound(meant)
     return fuzz.ratio(said, meant) >= (SOUNDS_AND_SPELT_ALIKE if sound_alike else SPELT_ALIKE)
 
 

@@ -26,16 +26,27 @@ _CONTRACTIONS = [
 _CONTRACTED = re.compile("|".join(pattern for pattern, _ in _CONTRACTIONS))
 _BARE = re.compile(r"[a-z0-9 ]*")
 _HESITATION = re.compile(r"\b(u+[hm]+|e+r+m?|h+m+|a+h+|please|kindly)\b")
+_ASIDE = re.compile(  # Only between pauses: "the right lamp" keeps its "right".
+    r"(?i)^\W*(?:right|hiya|oops|ugh|listen|anyway|you know what),(?=\s*\w)"
+    r"|,\s*(?:like|you know|what(?:'s| is) it called|let me (?:see|think)|let's see),"
+    r"|\b(\w{2,})- (?=\1)"  # A false start: "the bath- bathroom".
+)
+_STAMMER = re.compile(
+    r"\b((?:(?:the|is|are|what|can|could|you|check|turn|switch|set|put|add|play|my|a|i|in|to)"
+    r"(?: on| off)? ){1,2})\1+"
+)
 _OPENING = re.compile(
     r"^((hey|hi|hello|ok|oh|so|well|now|and|but|then|alright|all right|actually|just|quickly|sorry"
     r"|nora|excuse me|quick question|by the way|go ahead and|do me a favou?r and|be a dear and"
-    r"|(can|could|would|will) you( possibly| maybe| mind)?|i (want|need|would like) you to"
-    r"|you can|(can|could) we|let us)( |$))+(?=\S)"
+    r"|(can|could|would|will) you( possibly| maybe| perhaps| mind)?|i (want|need|would like) you to"
+    r"|(checking|wondering|curious)(?= (is|are|did|do|what) )|you can|(can|could) we|let"
+    r" us)( |$))+(?=\S)"
 )
 _CLOSING = re.compile(
-    r"(?<=\S)( (nora|thanks|thank you|for me|(right|for) now|now|at the moment|currently|real quick"
-    r"|quickly|if you (can|would|do not mind)|when you (can|get a chance)|(will|would) you"
-    r"|or not|by any chance))+$"
+    r"(?<=\S)( (nora|(thanks|thank you)( (very|so) much| a lot)?|for me|shall we|or what"
+    r"|(right|for) now|now|at the moment|currently|real quick"
+    r"|quickly|if you (can|could|would|(do|would) not mind)|when you (can|get a chance)"
+    r"|(will|would) you|cheers|or not|by any chance))+$"
 )
 _CORRECTION = re.compile(
     r"(?<=\w)[,.;?!…—-]*\s+(?:(?:no|wait|sorry|actually|oops|i meant?|rather|scratch that"
@@ -61,7 +72,10 @@ _YES = re.compile(
     r"(yes|yeah|yep|yup|sure|ok|certainly|absolutely|definitely|of course|correct|confirm(ed)?"
     r"|affirmative|right|that is right|go ahead|go for it|do it|do|i do|i am sure|thanks| )+"
 )
-_NO = re.compile(r"(no|nope|nah|negative|do not|not now|not yet|better not|never mind|leave it)\b")
+_NO = re.compile(
+    r"((actually|oh|well|wait|on second thoughts?) )*(no|nope|nah|negative|do not|not (now|yet)"
+    r"|(better|maybe|perhaps|probably|(i would )?rather) not|never mind|leave it)\b"
+)
 
 
 @lru_cache(maxsize=256)  # Every skill asks about the same utterance.
@@ -82,8 +96,8 @@ def words(text: str) -> str:
 @lru_cache(maxsize=256)
 def plain(text: str) -> str:
     """`words`, less the hesitations, stammers and politeness that do not change a request."""
-    text = " ".join(_HESITATION.sub("", words(text)).split())
-    text = re.sub(r"\b(the|is|are|what|can|could|check|turn|set|my|a|i)( \1\b)+", r"\1", text)
+    text = " ".join(_HESITATION.sub("", words(_ASIDE.sub(" ", text))).split())
+    text = _STAMMER.sub(r"\1", text)
     return _CLOSING.sub("", _OPENING.sub("", text))
 
 
@@ -102,10 +116,14 @@ def is_question(text: str) -> bool:
     return bool(_QUESTION.match(plain(text)))
 
 
+def is_command(text: str) -> bool:
+    return bool(_COMMAND.match(plain(text)))
+
+
 def is_request(text: str) -> bool:
     """Whether it has the form of a question or an order, whatever it is about."""
     polite = re.search(r"\b(please|(can|could|would|will) you)\b", words(text))
-    return bool(polite or is_question(text) or _COMMAND.match(plain(text)))
+    return bool(polite or is_question(text) or is_command(text))
 
 
 def is_unfinished(text: str) -> bool:

@@ -158,8 +158,8 @@ def _no_colours(_: re.Match[str], target: Target) -> Decision | None:
 @_edit(
     rf"(?:sort|order|arrange|rank|group)(?: .+?)? (?:by|buy)"
     rf" (?P<column>.+?){_DIRECTION}(?: first| order)?",
-    rf"(?:sort|order|arrange|put)(?: {_IT})?(?: in)?"
-    r" alphabetical(?:ly| order)(?P<column>)(?P<down>)",
+    rf"(?:(?:sort|order|arrange|put)(?: {_IT})? )?(?:in )?"
+    r"alphabetical(?:ly| order)(?P<column>)(?P<down>)",
 )
 def _sort(said: re.Match[str], target: Target) -> Decision | None:
     column = column_called(said["column"], target.rows) if said["column"] else None
@@ -272,6 +272,18 @@ def _form(said: re.Match[str], target: Target) -> Decision | None:
         return target.lacks(named.removeprefix("the ")) if named and target.certain else None
     reply = "It's now tiles." if kind == "tiles" else f"It's now a {kind}."
     return target.change(reply, kind=kind, column=column)
+
+
+@_edit(rf"(?:make {_IT} )?(?:a bit |much )?(?:(?P<more>bigger|larger|easier to read)|smaller)")
+def _resize(said: re.Match[str], target: Target) -> Decision | None:
+    """A board always fills the screen, and rows are drawn larger as tiles than in a table."""
+    now, wanted = ("table", "tiles") if said["more"] else ("tiles", "table")
+    if not target.certain:
+        return None
+    if target.widget.kind != now:
+        return otherwise("I fit the board to the screen, so I can't change its size any further.")
+    reply = "It's now tiles, which are bigger." if said["more"] else "It's now a table."
+    return target.change(reply, kind=wanted)
 
 
 @_edit(

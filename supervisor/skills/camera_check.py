@@ -17,7 +17,8 @@ HOW_TO_ADD = "To add cameras, list each name, URL and model in cameras.csv in my
 CAMERAS = "[(security|ip|cctv)] (cameras|cams|camera (feeds|streams)|cctv)"
 STATE = (
     "(up|down|online|offline|alive|dead|reachable|unreachable|responding|working|running|ok|fine"
-    "|healthy|broken|streaming|frozen|up and running|back [(up|online)])"
+    "|healthy|broken|streaming|recording|all right|alright|behaving|frozen|up and running|back"
+    " [(up|online)])"
 )
 MAX_NAMED = 12
 
@@ -75,9 +76,13 @@ def no_cameras(beliefs: Beliefs) -> Decision:
     f"(<whether>|make sure [that]|check that) [(all|any) [of]] [<the>] {CAMERAS} are [all] {STATE}",
     f"(check|see|find out) (which|what) [of <the>] {CAMERAS} are {STATE}",
     f"how are <the> {CAMERAS} [(doing|looking)]",
+    f"(do [all] <the> {CAMERAS} [all] work|are <the> {CAMERAS} [all] on)",
+    f"(have|did) [any [of]] [<the>] {CAMERAS} (go|gone) (down|offline)",
+    f"look at [all] [<the>] {CAMERAS}",
     f"<give> the status of [all] <the> {CAMERAS}",
     like=[
         "check the cameras",
+        "is there any problem with the cameras",
         "see whether all the cameras are working",
         "go through the camera inventory and report which are reachable",
     ],

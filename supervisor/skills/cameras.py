@@ -48,7 +48,7 @@ def _diagnose(camera: str, explain: bool, retry: bool = False) -> Decision:
     "how is {camera} (camera|cam) [doing]",
     "is {camera} (camera|cam) on",
     f"<give> the status of {CAMERA}",
-    like=["is the {camera} working", "is the {camera} online"],
+    like=["is the {camera} working", "is the {camera} online", "has the {camera} lost its picture"],
 )
 def is_working(request: Request, beliefs: Beliefs) -> Decision | None:
     return yielding(_diagnose(request["camera"], explain=False), request, beliefs)

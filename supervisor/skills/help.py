@@ -12,11 +12,19 @@ skill = Skill()
 
 @skill.hears(
     "what [else|all|[(kind|sort)[s] of] (thing[s]|stuff)] can you (do|help [me] with)",
-    "what are you (able to do|capable of|good for|for)",
+    "what are you (able to do|capable of|good (for|at)|for)",
+    "what (do you (do|know how to do)|are my options|[(commands|words|things)] do you understand)",
+    "(how do (i use you|you work)|i do not know what to (ask|say) [to] [you])",
+    "(give me|what are) [some] examples [of what (you can do|i can (say|ask))]",
     "(<tell>|tell me) what you can do",
     "what (can|should) i (ask|say) [to] [you]",
     "help [me]",
-    like=["what can you do", "what are your abilities", "list your features"],
+    like=[
+        "what can you do",
+        "what are your abilities",
+        "list your features",
+        "what kinds of things can I ask you to do",
+    ],
 )
 def abilities(_: Request, beliefs: Beliefs) -> Decision:
     offers = list(dict.fromkeys(filter(None, (s.offer(beliefs) for s in beliefs.skills.each))))

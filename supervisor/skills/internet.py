@@ -23,11 +23,16 @@ skill = Skill(offer=lambda beliefs: "find out why the internet is down" * belief
     f"<whether> {INTERNET} is {IS_STATE}",
     f"(check|test|diagnose) {INTERNET}",
     f"(did|has) {INTERNET} (go|gone) (down|out|off)",
-    f"(why is not|why is|what is wrong with) {INTERNET} [(working|down|not working|out)]",
+    f"(why is not|why is|what is wrong with) {INTERNET} [(working|down|not working|out|[so] slow)]",
+    "(reach|get (to|on|onto)|connect to) the internet",
     "(are (we|you)|am i) [still] (online|offline|connected [to the internet])",
     "(do (we|you|i) have|have (we|you|i) got|is there) [(an|any)] internet [(access|connection)]",
     "is [<the>] dns (working|down|up|ok|broken)",
-    like=["is the internet down", "has the internet connection dropped"],
+    like=[
+        "is the internet down",
+        "has the internet connection dropped",
+        "is the wifi having problems",
+    ],
 )
 def is_internet_up(_: Request, __: Beliefs) -> Decision:
     return begin(walking_out, "Check the internet", "it works, or the failing layer is known")
@@ -64,7 +69,10 @@ def _explain(found: dict[str, Any]) -> str:
     return "The internet is up."
 
 
-@skill.hears("<give> your [own] (ip [address]|network address)", "what (ip [address]) are you on")
+@skill.hears(
+    "<give> your [own] (ip [address]|network address)",
+    "(what|which) (ip [address]|address) (are you on|do you have)",
+)
 def own_address(_: Request, __: Beliefs) -> Decision:
     return begin(reading_address, "Look up my address", "it is known")
 
@@ -80,7 +88,7 @@ def reading_address(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
     "(run|do|start) a network scan",
     f"(what|who) [else] is (on|connected to) {NETWORK}",
     f"(what|which|how many) {DEVICES} are [there] (on|connected to) {NETWORK}",
-    f"(list|find) [all] [the] {DEVICES} on {NETWORK}",
+    f"(list|find|show [me]) ([all] [the] {DEVICES}|everything) on {NETWORK}",
 )
 def scan(_: Request, __: Beliefs) -> Decision:
     return _begin_scan(only_new=False)
@@ -141,6 +149,7 @@ def _describe(device: dict[str, Any]) -> str:
     f"(look for|search for|scan for|discover|find) [(new|any|onvif)] cameras [on {NETWORK}]",
     f"(scan|search) {NETWORK} for [new] cameras",
     f"(are there any [new]|what|which) cameras [are] on {NETWORK}",
+    f"[are there] any (new|other|unlisted|unknown) cameras [on {NETWORK}]",
 )
 def find_cameras(_: Request, __: Beliefs) -> Decision:
     title, done_when = "Look for cameras", "those that announce themselves are listed"

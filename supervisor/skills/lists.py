@@ -7,7 +7,7 @@ from rapidfuzz import fuzz
 from nora.goals import Goal
 from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, sentence
-from nora.language.text import plain
+from nora.language.text import is_request, plain, words
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, clarify, finish, qualified, say
 from supervisor.errand import errand, giving_way, just_found, send
@@ -16,6 +16,8 @@ from supervisor.skill import Request, Skill
 
 SHOPPING, TO_DO = "shopping", "to-do"
 SPELT_ALIKE = 85
+ITEM_WORDS = 6
+LIKE_GOODS = 0.5
 NAMED_ON_CHANGE = 6
 
 _OTHER_NAMES = {
@@ -26,6 +28,7 @@ _DISHES = re.compile(
     r"(?i)\b(?:mac(?:aroni)? (?:and|&) cheese|fish (?:and|&) chips|half (?:and|&) half"
     r"|salt (?:and|&) vinegar|sweet (?:and|&) sour|\w+ and a half)\b"
 )
+_PADDING = re.compile(r"(?i)^(?:(?:some(?: more)?|also|oh|u+[hm]|e+rm?|not .+)(?: |$))+")
 _NAME = r"(?P<list>(?:(?!(?:the|my|our|your|on|from|off|in) |to (?!do))[\w']+ ){0,3}?)"
 _LIST = (
     rf"(?:(?:the|my|our|a|that) )?(?:new )?{_NAME}"
@@ -36,7 +39,7 @@ _ADD = (
     r"(?:add|put|stick|pop|include|(?:write|jot|note)(?: down)?)"
 )
 _DROP = (
-    r"(?:remove|delete|erase|drop|complete|finish"
+    r"(?:remove|delete|erase|drop|complete|finish|get rid of"
     r"|(?:take|check|cross|tick|scratch|strike|mark)(?: off| out)?)"
 )
 _ITEMS = r"(?P<items>.+?)"
@@ -44,6 +47,8 @@ _HAVE = r"(?:is|are|do \w+ have|have \w+ got)(?: there| left| still)*"
 _FROM = r"(?:off (?:of|from|on)|out of|off|from|on|in)"
 _ALL = r"(?:everything|it all|all(?: the)?(?: items| things)?)"
 _TELL = r"(?:read|tell|give|show|check|list|say|go through)(?: me| us)?(?: out| back)?"
+_SHOP = r"the (?:shops?|(?:grocery )?store|supermarket)"
+_WHAT_MUST = r"what (?:else )?(?:do (?:i|we) (?:still )?(?:need|have)|have (?:i|we) got|is left)"
 _SENTENCES = [
     ("create", rf"(?:create|make|start|begin) {_LIST}"),
     ("create", r"(?:create|make|start) a (?:new )?list (?:called|named|for) (?P<list>.{1,40})"),
@@ -52,7 +57,8 @@ _SENTENCES = [
     ("add", rf"{_ADD} {_ITEMS}(?: down| back)? (?:on ?to|in ?to|to|on|in) {_LIST}"),
     ("add", rf"{_ADD} (?:to|on) {_LIST} {_ITEMS}"),
     ("add", rf"(?:(?:to|on) )?{_LIST} (?:add|put) {_ITEMS}"),
-    ("add", rf"(?:i|we) need {_ITEMS} on {_LIST}"),
+    ("add", rf"(?:i|we) (?:need|want|would like) {_ITEMS}(?: added| put)? (?:on|to) {_LIST}"),
+    ("add", r"(?:new|add a) (?P<list>task|to ?do)(?: to)? (?!list\b)(?P<items>.+)"),
     ("remove", rf"{_DROP} {_ITEMS}(?: as (?:done|completed?|bought))? {_FROM} {_LIST}"),
     ("delete", rf"(?:delete|remove|get rid of) {_LIST}"),
     ("read", rf"(?:tell me |do you know )?what (?:else )?{_HAVE} (?:on |in )?{_LIST}(?: today)?"),
@@ -62,24 +68,40 @@ _SENTENCES = [
     ("find", rf"(?:{_HAVE}|did \w+ (?:put|add)) {_ITEMS}(?: already| still)? (?:on|in|to) {_LIST}"),
     (
         "read",
-        r"what (?:else )?do (?:i|we) (?:need|have) (?:to (?:buy|get)|from the (?:shop|store))",
+        rf"{_WHAT_MUST}(?: to (?:buy|get|pick up))?(?: (?:from|at) {_SHOP})?(?<!have)(?<!got)"
+        r"(?<!left)|what are we (?:out of|low on)",
     ),
-    ("read", r"what do (?:i|we) (?:need|have) (?P<list>to do)(?: today)?"),
+    ("read", rf"{_WHAT_MUST} (?P<list>to do)(?: today)?"),
+    ("read", rf"what (?:did|have) \w+ (?:put|add|added) (?:on|to) {_LIST}"),
     ("names", rf"(?:what|which) lists {_HAVE}|(?:what are|{_TELL})(?: all)? (?:my|our|the) lists"),
     ("read", rf"(?=(?:my |the )?(?:shopping|grocery|to ?do) list$){_LIST}"),
 ]
 _WITH_LIST = [(verb, re.compile(pattern)) for verb, pattern in _SENTENCES]
 _WORTH_TRYING = re.compile(
-    r"\blists?\b|shopping|groceries|to ?do|^what .*(?:buy|get|shops?|store)$"
+    r"\blists?\b|shopping|groceries|to ?do|task|^what .*(?:buy|get|up|shops?|store|market|of|on)$"
 )
 _BARE_REMOVAL = re.compile(
     r"(?:remove|delete|(?:check|cross|tick|take) off|(?:i|we) (?:have )?(?:got|bought)) (.+)"
     r"|(?:check|cross|tick|take) (.+) off|mark (.+) (?:as )?(?:done|completed?|bought)"
 )
 _BARE_ADDITION = re.compile(r"add (?!.* (?:to|on) )(.+)")
+_ONE_MORE = re.compile(
+    r"(?:oh )?(?:(?:and|also|plus) )+(.+?)(?: too| as well)?(?: please)?|(.+) (?:too|as well)"
+)
+# After an addition, "and butter" is taken as said only if it is near one of these in meaning.
+_GOODS = re.findall(
+    r"\w+",
+    "milk cheese butter bread eggs fruit apples vegetables onions potatoes meat chicken fish rice"
+    " pasta flour sugar oil sauce spices cereal biscuits chocolate coffee tea juice wine beer soap"
+    " shampoo toothpaste detergent tissues batteries",
+)
+_NO_ITEM = re.compile(
+    r"\b(?:i|me|we|us|you|he|she|they|it|that|this|there|then|so|is|are|was|not|no|nothing|all|up"
+    r"|off|on|done|thanks|ok|now|bye|goodbye|night|time|ideas|patience|luck|sleep|help|quick\w*)\b"
+)
 _RUN_OUT = re.compile(
     r"(?:we|i) (?:(?:are|am|have|ran)(?: run| running| nearly| almost)? (?:out of|low on)"
-    r"|need (?:to buy|more))(?: some| more)? (?!time$|ideas$)(.+)"
+    r"|need (?:to buy|more))(?: some| more)? (.+)"
 )
 
 skill = Skill(
@@ -107,8 +129,21 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
     if (found := _BARE_ADDITION.fullmatch(said)) and not re.match(r"\d+ (?:and|plus) \d", found[1]):
         verb = "add" if just_found(change, beliefs) else "suggest"
         return _match(verb, "", _as_written(found[1], text))
+    more = _ONE_MORE.fullmatch(words(text))
+    item = plain(more[1] or more[2]) if more else ""
+    if item and _is_an_item(item) and (just_found(change, beliefs) or {}).get("added"):
+        sure = max(beliefs.meaning.similarities(item, _GOODS)) >= LIKE_GOODS
+        return _match("add" if sure else "suggest", "", _as_written(item, text))
     found = _RUN_OUT.fullmatch(said)
+    found = found if found and _is_an_item(found[1]) else None
     return _match("suggest", SHOPPING, _as_written(found[1], text)) if found else None
+
+
+def _is_an_item(said: str) -> bool:
+    """As opposed to more talk: "and hurry up", "me too", "and turn on the lamp"."""
+    return len(said.split()) <= ITEM_WORDS and not (
+        _NO_ITEM.search(said) or is_request(plain(said))
+    )
 
 
 def _match(verb: str, name: str, items: str) -> Match:
@@ -130,7 +165,8 @@ def _split(items: str, name: str) -> list[str]:
     whole = _DISHES.sub(lambda dish: dish[0].replace(" ", "\0"), items)
     joiner = r"|\s+(?:and|&)\s+" if name != TO_DO or "," in items else ""
     parts = re.split(rf"(?i),\s+(?:and\s+)?{joiner}", whole)
-    return [re.sub(r"(?i)^some (?:more )?", "", p.replace("\0", " ").strip()) for p in parts if p]
+    named = (_PADDING.sub("", part.replace("\0", " ").strip()) for part in parts)
+    return [item for item in named if item] or [items]
 
 
 def _lists(beliefs: Beliefs) -> dict[str, list[str]]:

@@ -27,12 +27,15 @@ _CONTROLS = {
     "stop": rf"(?:stop|quit|end|kill|enough|cancel(?= .*(?:music|radio))){_IT}",
     "off": r"(?=(?:turn|switch|shut) off |no more |.* (?:off|stop)$)"
     rf"(?:(?:turn|switch|shut) (?:off )?|no more )?(?P<thing>{_THING})(?: off| stop)?",
+    "hush": r"(?:turn|switch|shut) (?:(?:it|that|this) off|off (?:it|that|this))",
     "pause": rf"(?:pause|hold(?= .*music)){_IT}",
     "resume": r"(?:resume|un ?pause|continue|keep(?= playing)|carry on|play(?=$| it$))"
     rf"{_IT}(?: again)?",
     "next": r"(?:(?:play|go to|skip(?: ahead| forward)? to) )?"
     rf"(?:the )?(?:next|another|a different){_STEP}",
     "skip": rf"(?:skip|change(?= the (?:song|station|track))){_IT}",
+    "other": r"(?:(?:play|put on|try) )?something (?:else|different)|not this"
+    r" (?:one|(?P<thing>song))",
     "previous": r"(?:(?:(?:go|skip) back(?: to)?|back to|go to|play|replay) )?"
     rf"(?:the )?(?:previous|last){_STEP}(?: again)?",
     "back": rf"(?:go|skip) back(?: a| one)?{_STEP}|replay",
@@ -46,15 +49,17 @@ _CONTROLS = {
     r"|(?:are we|am i) listening to)"
     rf"|(?:what|which) {_MUSIC} is (?:this|that|it|on)"
     rf"|what is (?:the name of )?(?:this|that|the current) {_MUSIC}(?: called)?"
+    rf"|what is this called|name (?:this|that) {_MUSIC}|who is this"
     r"|who (?:sings|is singing|plays|is playing) th\w+(?: song)?|who is this(?: song)? by)",
     "stations": r"(?:what|which|list(?: my| the)?) (?:radio )?stations"
     r"(?: do \w+ have| are there| can you play)?",
 }
 _PATTERNS = {verb: re.compile(pattern) for verb, pattern in _CONTROLS.items()}
-_SAME = {"off": "stop", "skip": "next", "back": "previous"}
+_SAME = {"off": "stop", "skip": "next", "back": "previous", "other": "next"}
 # For each verb: the effector, its arguments, and the title of the goal.
 _CALLS: dict[str, tuple[str, dict[str, Any], str]] = {
     "stop": ("pause", {"for_good": True}, "Stop the music"),
+    "hush": ("pause", {"for_good": True}, "Stop the music"),
     "pause": ("pause", {}, "Pause the music"),
     "resume": ("resume", {}, "Resume the music"),
     "next": ("skip", {"by": 1}, "Skip ahead"),
@@ -104,11 +109,13 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
     if not (found := _PLAY.fullmatch(said)) or _LATER.search(numerals(text)) or _MORE.search(said):
         return None
     station = found["station"] or found["station2"]
-    if station and not beliefs.grammar.names("station").find(station).exact:
+    # A recogniser gives a name its capital: "put Abba on", but not "put the pasta on".
+    artist = found["station"] and re.search(r"\b[Pp]ut (?:some |the )?(?!TV|AC)[A-Z][a-z]", text)
+    if station and not (artist or beliefs.grammar.names("station").find(station).exact):
         return None
     query = found["query"] or found["thing"] or found["thing2"] or station
     shuffle = bool(found["mixed"]) or said.startswith("shuffle")
-    sure = not said.startswith(("put", "hear", "turn", "switch")) or bool(station)
+    sure = not said.startswith(("put", "hear", "turn", "switch")) or bool(station and not artist)
     slots = {
         "query": query,
         "shuffle": shuffle,
@@ -150,7 +157,7 @@ def tell(request: Request, beliefs: Beliefs) -> Decision:
         return say(f"Your stations: {listing(stations)}." if stations else "You have no stations.")
     now = _now(beliefs)
     if now["state"] == "stopped":
-        return say("Nothing is playing.")
+        return otherwise("Nothing is playing.")
     album = f", from {now['album']}" if now["album"] else ""
     return say(
         f"{_title(now)} is paused."
@@ -184,6 +191,10 @@ def control(request: Request, beliefs: Beliefs) -> Decision | None:
         return (
             decision if state != "stopped" or verb == "resume" else otherwise("Nothing is playing.")
         )
+    if verb == "hush":  # After "turn on the fan", "turn it off" is for the fan.
+        last = beliefs.focus.match
+        ours = last is None or last.intent in skill.handlers
+        return giving_way(decision) if state == "playing" and ours else None
     if verb == "resume":
         return decision if state == "paused" and not (in_hand and in_hand.status in HELD) else None
     if effector == "skip" and state == "stopped":
@@ -203,8 +214,11 @@ def play(request: Request, beliefs: Beliefs) -> Decision | None:
     if (found := _OTHER_PLAYER.search(query)) and found[0].startswith(" on"):
         return otherwise(f"I can play only through my own loudspeaker, not the {_said(found[1])}.")
     title, sorts = f"Play {query}", "|".join(_SORTS)
-    if beliefs.grammar.names("station").find(query).exact:
-        decision = _begin("radio", title, {"station": query})
+    near = beliefs.grammar.names("station").find(query)
+    # A misheard station has as many words as its name; "jazz" alone may be in the music folder.
+    misheard = [name for name in near.values if 1 < len(name.split()) == len(query.split())]
+    if near.exact or len(misheard) == 1:
+        decision = _begin("radio", title, {"station": query if near.exact else misheard[0]})
     elif found := re.fullmatch(
         r"(?:the )?radio|(?:the )?(?:radio )?station (.+)|(.+) on the radio", query
     ):

@@ -18,10 +18,16 @@ MOST_FACTS = 500
 LONGEST_FACT = 500
 TOLD_ALOUD = 5
 
-_TO_KEEP = r"remember|do not forget|(keep|bear) in mind|(make|take) a note|note|memori[sz]e"
-_KEEP = re.compile(rf"(also )?({_TO_KEEP}) (?!(to|me|my (voice|name)$|where|what|when|who|how)\b)")
+_TO_KEEP = (
+    r"remember|do not forget|(keep|bear) in mind|(make|take|save|keep|leave) a note"
+    r"|note|memori[sz]e"
+)
+_KEEP = re.compile(
+    rf"(also )?({_TO_KEEP}) (?!(to(?! self)|me|(that|the) time (i|we|s?he|they|you|when)"
+    r"|my (voice|name)$|where|what|when|who|how)\b)"
+)
 _LEAD_IN = re.compile(
-    r".*?\b(remember|forget|in mind|note|memori[sz]e)\b(\W+(for me|please|down))*"
+    r".*?\b(remember|forget|in mind|note|memori[sz]e)\b(\W+(for me|please|down|to self))*"
     r"(\W+(that|this(?=\s*[:,]))(?!['’]))?[\s:,]+",
     re.IGNORECASE | re.DOTALL,
 )

@@ -71,7 +71,7 @@ def skipped_rows(beliefs: Beliefs, surface: str) -> str:
     *either(
         f"is {{host}} {IS_STATE}",
         f"<whether> {{host}} [is] {IS_STATE}",
-        "(ping|check [on]|test|try pinging) {host} [again]",
+        "(ping|check [on]|test|try [pinging]) {host} [again]",
         "[still] (reach|get to|get through to) {host}",
         "give {host} a ping",
         "(has|did) {host} (gone|go|come|came) (down|offline|back [(up|online)]) [(yet|again)]",
@@ -85,6 +85,8 @@ def skipped_rows(beliefs: Beliefs, surface: str) -> str:
         "is the {host} up",
         "is the {host} reachable",
         "has the {host} gone offline",
+        "is there a problem with the {host}",
+        "can you connect to the {host}",
         "is the {host} responding on the network",
     ],
 )
@@ -114,7 +116,10 @@ def check_hosts(request: Request, beliefs: Beliefs) -> Decision:
         return no_hosts(beliefs)
     named = request.get("hosts")
     title = f"Check {listing([the(host) for host in named]) if named else 'the hosts'}"
-    return begin(checking_hosts, title, "each host is known to be up or down", hosts=named)
+    check = begin(checking_hosts, title, "each host is known to be up or down", hosts=named)
+    if beliefs.names("device") and re.search(r"thing o(ff|n)line$", plain(request.intent.text)):
+        return beliefs.understand("which devices are offline") + check
+    return check
 
 
 @skill.parses

@@ -38,7 +38,8 @@ _TIMED = re.compile(
     r"\b(?:in|after|at|every|each) (?:\d|an? |half|noon|midn|quarter|\w*day|morn|even|night|hour)"
 )
 _AND_THEN = re.compile(
-    r"(.{1,200}?) (?:and then|and also|and|then) ((?:set|start|add|put|play|remind|wake|cancel) .+)"
+    r"(.{1,200}?) (?:and then|and also|and|then)"
+    r" ((?:set|start|add|put|play|remind|wake|cancel|what|is|check) .+)"
 )
 
 skill = Skill(offer=lambda beliefs: "run your routines" if _routines(beliefs) else "")
@@ -90,11 +91,13 @@ def which(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.hears(changes=True)
 def both(request: Request, beliefs: Beliefs) -> Decision | None:
-    """Two orders in one breath, if each is understood by itself."""
+    """Two requests in one breath, if each is understood by itself."""
     if len(request.intent.text) > MAX_CHARACTERS:
         return None
     first, second = map(beliefs.understand, request["parts"])
-    if all(part.goals and not (part.last_resort or _for_model(part)) for part in (first, second)):
+    if not any(
+        p.last_resort or p.clarification or _for_model(p) or _refuses(p) for p in (first, second)
+    ):
         return first + second
     return None
 

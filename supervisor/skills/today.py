@@ -41,10 +41,12 @@ skill = Skill(offer=lambda _: "tell the time and the date")
 
 @skill.hears(
     "[<tell>] what time (is it|it is) [[in] here]",
-    "[(<give>|<tell>|do you have|have you got|got)] [the] [(current|local|exact)] time",
+    "[(<give>|<tell>|do you have|have you got|got)] [the]"
+    " [(current|local|exact|right|correct)] time",
     "<tell> what the time is",
-    "how late is it",
-    like=["what time is it"],
+    "(how late is it|time check|what (does|is) the clock say)",
+    "(can|could|may) i (have|get) the time",
+    like=["what time is it", "tell me the current time"],
 )
 def time_now(_: Request, beliefs: Beliefs) -> Decision:
     return say(f"It's {clock_time(beliefs.now)}.")
@@ -53,7 +55,8 @@ def time_now(_: Request, beliefs: Beliefs) -> Decision:
 @skill.hears(
     "[(<give>|<tell>)] [the] [(current|today's|todays)] date [today]",
     "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today) [today]",
-    "what day are we on",
+    "what (day|date) are we [on]",
+    "is (it|today) (mon|tues|wednes|thurs|fri|satur|sun)day [today]",
     "<tell> what (the|today's) date is [today]",
     "what is (today|the day [today])",
     "(what|which) (year|month) (is it|is this|are we in)",

@@ -21,23 +21,26 @@ PLACE_WORDS = 4
 UNLOCATED = "I can't get the weather until you set a location under weather in the settings."
 
 _TOPICS = {
-    "rain": r"rain(?:ing|y)?|umbrella|raincoat|wet|showers?",
+    "rain": r"rain(?:ing|y)?|umbrella|raincoat|wet|dry|showers?|drizzl\w+|pouring|washing out",
     "snow": r"snow(?:ing|y)?",
     "wind": r"windy?(?: speed)?",
     "sunrise": r"sunrise|sun (?:rise|come up)",
     "sunset": r"sunset|sun (?:set|go down)|get dark",
     "humidity": r"humid(?:ity)?",
-    "sky": r"weather|forecast|sunny|cloudy|foggy|stormy?|like out(?:side)?|jacket|coat",
-    "temperature": r"temperature|hot|cold|warm|chilly|freezing|freeze|degrees|high|low",
+    "sky": r"weather|forecast|sunny|cloudy|foggy|storm[sy]?|thunder\w*|jacket|coat"
+    r"|(?:like|looking|nice) out(?:side)?|(?:nice|fine|good) (?:day|weekend)|sun ?(?:screen|cream)",
+    "temperature": r"temperature|hot|cold|warm|chilly|freezing|freeze|frosty?|icy|degrees|high|low",
 }
 _TOPIC = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _TOPICS.items()))
 _FILLER = re.compile(
     r"\b(?:what|how|when|is|are|it|the|a|an|any|will|would|does|do|should|shall|i|we|you|be|like"
     r"|going|gonna|supposed|to|get|tell|give|me|check|know|need|take|bring|wear|there|chances?|of"
     r"|for|look|looking|doing|report|update|current|local|out|outside|outdoors|here|later|time"
-    r"|many|much|expected|if|whether|about|at|and|right|now|say|read|next|this|over|on)\b"
+    r"|many|much|expect(?:ed|ing)|coming|due|way|think|can|hang|likely|if|whether|about|at|and"
+    r"|right|now|say|read|next|this|over|on)\b"
 )
-_ASKS = re.compile(r"(?:what|how|when|is|will|does|do|should|shall|tell|give|check|any|are)\b")
+_ASKS = re.compile(r"(?:what|how|when|is|will|does|do|should|shall|tell|give|check|any|are|can)\b")
+_FORESEEING = re.compile(r"(?:will it|is it (?:going to|gonna|supposed to|likely to)) ")
 _OUTDOORS = re.compile(r"\b(?:out|outside|outdoors|weather|forecast)\b")
 
 skill = Skill(
@@ -69,6 +72,14 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
         return Match(intent=qualified(ask), slots=before | changed)
     topic = next(name for name in _TOPICS if name in topics)
     named = re.search(r"\b(?:weather|forecast)\b", said)
+    if " and " in said and re.search(r"\b(?:is|are|what|how) .* and (?:is|are|what|how)\b", said):
+        return None  # Two questions.
+    if (
+        _FORESEEING.match(said)
+        and not re.search(r"\bin\b", rest)
+        and (days or topic != "temperature")
+    ):
+        place = ""  # "Will it be warm enough for shorts tomorrow?"
     if place and not (
         rest.startswith("in ") or (named and (_ASKS.match(said) or said.startswith(named[0])))
     ):

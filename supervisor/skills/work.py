@@ -81,7 +81,7 @@ def stuck(_: Request, beliefs: Beliefs) -> Decision:
     "how (far [along] (are you|is (it|that)|have you got[ten])|much (longer|is left [to do]))",
     "[(any|<give> (a|an|the|your))] (progress|news|status|update) [(report|update|yet|so far)]",
     "what is (taking so long|[still] left [to (do|check)])",
-    "(have you (found|got)|did you (find|get)) (one|it|anything|any) [yet]",
+    "([have you] (found|got)|did you (find|get)) (one|it|anything|any) [yet]",
     "(any luck|where are (you|we) [(at|up to)]) [yet]",
     like=["how is it going", "have you finished yet", "how much longer will it take"],
 )

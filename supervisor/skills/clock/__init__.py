@@ -40,11 +40,16 @@ _SNOOZE = re.compile(
 )
 _TIME_LEFT = re.compile(
     r"(?:how (?:much (?:time|longer)|long|many minutes)|time|what is)(?: is| are| do \w+ have"
-    r"| have \w+ got)?(?: there)?(?: left| remaining| to go|(?<=longer))(?: on (?:it|that)|"
+    r"| have \w+ got)?(?: there)?(?: left| remaining| to go|(?<=longer)|(?<= got))(?: on"
+    r" (?:it|that)|"
     r" (?:on|for) the (?P<name>[a-z ]+))?"
 )
 _CORRECTION = re.compile(r"(.+?) (?:(?:no|wait|sorry|actually|i meant?|make (?:that|it)) )+(.+)")
 _SECOND_THOUGHT = re.compile(r"(?:no |i meant? |make (?:it|that) )+(.+?)(?: instead)?")
+_A_TIME = re.compile(
+    r"^(?!.*(?:alarm|timer)).*(?:\d|\b(?:[ap]m|hour|half|noon|midnight|morning|evening"
+    r"|tomorrow|\w+days?)\b)"
+)
 
 skill = Skill(
     offer=lambda _: "set timers, alarms and reminders",
@@ -80,7 +85,7 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
     if last and last.intent == qualified(obey):
         if beliefs.focus.clarification and not beliefs.focus.clarification.options:
             attempts.append({"said": last.slots["said"], "time": said})
-        elif thought := _SECOND_THOUGHT.fullmatch(said):
+        elif (thought := _SECOND_THOUGHT.fullmatch(said)) and _A_TIME.search(thought[1]):
             attempts.insert(0, {"said": f"change it to {thought[1]}"})
         elif said in ("resume", "continue", "unpause", "undo", "cancel"):
             attempts.append({"said": f"{said.replace('undo', 'cancel')} it"})
@@ -138,6 +143,8 @@ def tell(request: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.hears(
+    "what (was i|am i|were you|are you) (supposed|meant|going) to"
+    " (be reminded|remind me) (of|about)",
     "what (is|have (i|you|we)|do (i|you|we) have) [got] scheduled",
     "what [all] (timers|alarms|reminders) (and|or) (timers|alarms|reminders) (do i have|are set)",
 )

@@ -28,22 +28,23 @@ _TELL_ME = re.compile(
 _WANT = r"(?:i (?:want|need|would like|have|have got) to |can i |help me )?"
 _SET = (
     r"(?:(?:set|start|create|make|add|begin|run|schedule|put on|put|turn on|give|get|do|have)"
-    r"(?: me| us)?(?: up)?|i (?:want|need|would like)|can i (?:have|get))"
+    r"(?: me| us)?(?: up)?|i (?:want|need|would like)|(?:can|could|may) (?:i|we) (?:have|get))"
 )
 _VERBS: dict[Verb, str] = {
     "restart": r"(?:restart|reset) (.+)|start (.+) (?:over|from the (?:start|beginning))",
     "resume": r"(?:resume|unpause|un pause|continue|carry on with|unfreeze) (.+)"
     r"|start ((?:the|my) .+) (?:up )?again|keep (.+) going",
-    "pause": r"(?:pause|hold|freeze|suspend) (.+)|put (.+) on (?:hold|pause)",
+    "pause": r"(?:pause|hold|freeze|suspend) (.+?)(?: for a \w+)?|put (.+) on (?:hold|pause)",
     "skip": r"skip (.+)",
     "stop": r"(?:stop|silence|dismiss|end|disable|(?:turn|switch|shut) off) (.+)"
     r"|(?:turn|switch|shut) (.+) off|(.*(?:timer|alarm)s?) (?:off|stop)",
     "cancel": r"(?:cancel|delete|remove|clear|erase|kill|scrap|drop|abort|get rid of|call off"
-    r"|(?:forget|never mind)(?: about)?|i (?:do not|no longer) (?:need|want)) (.+?)(?: any ?more)?",
+    r"|unset|ditch|scratch|(?:forget|never mind)(?: about)?|no need for"
+    r"|(?:i|we) (?:do not|will not|no longer) (?:need|want)) (.+?)(?: any ?more| after all)?",
 }
 _AMOUNT = rf"(?:an? (?:extra|additional) |another )?(?P<amount>{DURATION})"
 _ADJUSTMENTS = [
-    (1, rf"(?:add |put ){_AMOUNT}(?: more)?(?: (?:on ?to|to|on) (?P<target>.+))?"),
+    (1, rf"(?:add |put ){_AMOUNT}(?: more)?(?: on| (?:on ?to|to|on) (?P<target>(?!an? ).+))?"),
     (1, rf"(?:extend|increase|lengthen|prolong) (?P<target>.+) (?:by|with|for) {_AMOUNT}"),
     (1, rf"(?:give|make) (?P<target>(?:the|my|it)\b.*?) (?=another|.*(?:more|longer))"
         rf"{_AMOUNT}(?: more| longer)?"),
@@ -55,7 +56,7 @@ _ADJUSTMENTS = [
 ]  # fmt: skip
 _MOVE = r"(?:change|move|switch|reset|reschedule|update|push) (.+?)(?: from .+?)?(?: back)? to (.+)"
 _ASKING = re.compile(
-    r"(?:what|which|when|how (?:long|much|many|is|are|far)|is|are|do (?:i|we)|did (?:i|you)"
+    r"(?:what|which|when|where|how (?:long|much|many|is|are|far)|is|are|do (?:i|we)|did (?:i|you)"
     r"|have (?:i|we)|has|any|list|read|tell me|show|check|status|time (?:left|remaining)"
     r"|give me the|(?:my|the) \w+s$|\w+s$)\b|.* (?:status|left|remaining)$"
 )
@@ -64,12 +65,13 @@ _QUESTION_WORDS = re.compile(
     r"|got|list|read|out|back|tell|give|me|show|check|status|of|time|left|remaining|remains|there"
     r"|set|running|active|going|doing|go|goes|off|will|ring|rings|until|till|before|done|finish"
     r"|finished|finishes|end|ends|up|still|yet|to|on|coming|upcoming|pending|current|currently"
-    r"|more|minutes|scheduled|about|if|whether|been|due)\b"
+    r"|where|nearly|almost|more|minutes|scheduled|about|if|whether|been|due)\b"
 )
 _EDGES = r"(?:the|my|our|an?|any|of|for|to|in|on|at|about|that|this|new|another|named|called)"
 _NO_NAME = re.compile(
     r"^(?:and|then|but)\b|\b(?:not|is|are|was|what|how|why|if|when|i|you|hours?|minutes?|seconds?"
-    r"|timers?|alarms?|minus|negative)\b|\b(?:and|then) (?:also )?(?:set|start|make|turn|switch|put"
+    r"|no|never|sorry|wait|timers?|alarms?|minus|negative)\b|\b(?:and|then) (?:also )?(?:set"
+    r"|start|make|turn|switch|put"
     r"|play|check|add|cancel|stop|dim|open|close|lock|tell|wake|remind)\b"
 )
 _REMIND = re.compile(
@@ -128,6 +130,7 @@ class Order:
 
 def read(text: str, now: datetime) -> Order | None:
     """`text` is from `numerals`. An order with no kind says "it", or names nothing."""
+    text = re.sub(r"^i (?:need|have|must) (to .+) remind me$", r"remind me \1", text)
     text = re.sub(rf"^{_WANT}", "", text)
     if found := _TELL_ME.fullmatch(text):
         return Order("set", "timer", length=seconds_in(found[1]))
@@ -201,7 +204,7 @@ def _new(text: str, now: datetime) -> Order | None:
     if not (noun := _NOUN.search(text)) or _KINDS[noun[1][:3]] in ("reminder", "request"):
         return None
     order = Order("set", _KINDS[noun[1][:3]], waking=bool(waking) or noun[1][0] == "w")
-    if order.kind == "timer" and (bare := re.search(r"\bfor (\d+)$", text)):
+    if order.kind == "timer" and (bare := re.search(r"(?:\bfor|(?<=^timer)) (\d+)$", text)):
         order.length, text = 60 * int(bare[1]), without(text, bare)
     if order.kind == "alarm" or not re.search(rf"(?<!every ){DURATION}", text):
         order.when, text = take_when(text, now)

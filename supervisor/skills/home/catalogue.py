@@ -26,7 +26,7 @@ from supervisor.skills.home.vocabulary import (
 
 KEY = "world/home/things"
 LONGEST_NAME_WORDS = 10
-SOUNDS_ALIKE, SPELT_ALIKE = 60, 80
+GARBLED, SOUNDS_ALIKE, SPELT_ALIKE = 50, 60, 80
 
 _SORT_TAGS = {
     "garage": "door",
@@ -41,10 +41,17 @@ _PHRASES = {
     "air conditioning": "ac", "air conditioner": "ac", "air con": "ac", "co 2": "co2",
     "carbon dioxide": "co2", "washing machine": "washer", "light level": "illuminance",
     "day light": "daylight", "candle light": "candlelight", "half way": "halfway",
-    "per cent": "percent", "battery level": "battery", "humidity level": "humidity",
+    "per cent": "percent", "coffee maker": "coffee machine", "dish washer": "dishwasher",
+    "tumble dryer": "dryer", "central heating": "heating",
+    "battery level": "battery", "humidity level": "humidity",
     "power usage": "power", "power consumption": "power",
 }  # fmt: skip
 _PHRASE = re.compile(rf"\b({'|'.join(_PHRASES)})\b")
+
+
+def _consonants(word: str) -> str:
+    """Less the faint ones, which a recogniser adds and drops."""
+    return re.sub("[AEIOUNH]", "", metaphone(word))
 
 
 def respelt(text: str) -> list[str]:
@@ -156,6 +163,23 @@ class Catalogue:
         if same := [known for known, _, _ in near if metaphone(known) == metaphone(word)]:
             return same, True
         return [known for known, score, _ in near if score >= SPELT_ALIKE], False
+
+    def knows(self, word: str) -> bool:
+        return singular(word) in self.having or singular(word) in NOUNS
+
+    def garbled(self, heard: str) -> str | None:
+        """The one long name with much the same consonants: "inkobe" for EcoBee."""
+        near = process.extract(heard, self.named.keys(), scorer=fuzz.ratio, score_cutoff=GARBLED)
+        same = [word for word, _, _ in near if _consonants(word) == _consonants(heard)]
+        return same[0] if len(same) == 1 and min(len(heard), len(same[0])) > 5 else None
+
+    def misspelt(self, word: str, among_others: bool) -> str:
+        """The word of a name that this surely stands for: alone, it must be spelt much the same."""
+        near, same_sound = self.sounding_like(word)
+        sure = same_sound and len(near) == 1
+        return (
+            near[0] if sure and (among_others or fuzz.ratio(word, near[0]) >= SPELT_ALIKE) else word
+        )
 
     def _add(self, thing: Thing) -> None:
         spellings = self._of_sensors if thing.kind in ("sensor", "person") else self._spellings

@@ -12,7 +12,7 @@ from supervisor.skills.home.wishes import NUMBER, UNITS, signed
 _STATES = {
     r"(?:running |getting )?low (?:on|in) (?:the )?batter(?:y|ies)"
     r"|(?:a )?(?:low|flat|dead) batter(?:y|ies)"
-    r"|(?:new |a new )batter(?:y|ies)|(?:running |getting )?low|flat": "low",
+    r"|(?:new |a new )batter(?:y|ies)|(?:running |getting )?low|flat|changing|replacing": "low",
     r"offline|unavailable|unreachable|not (?:responding|answering)": "offline",
     r"(?:back )?online": "online",
     r"finish(?:ed|es)?|done|ready|ends|stop(?:s|ped)(?: running)?|complete[sd]?": "finished",
@@ -51,10 +51,14 @@ _LINKING = re.compile(
 _ASKING = re.compile(
     r"(?:(?:tell me|let me know|do you know|check(?: to see)?"
     r"|see|find out|i wonder) (?:if|whether)\b"
-    r"|(?:did|have) (?:i|we|anyone|someone) (?:leave|left)\b|(?:is|are|has|have|does|do)\b"
+    r"|(?:did|have|has) (?:i|we|you|anyone|someone|the \w+) (?:leave|left)\b"
+    r"|(?:is|are|has|have|does|do)\b"
     r"|(?:(?:tell|show) me |list |do you know )?(?P<form>which|what|how many|who)\b) ?"
 )
-_DID = re.compile(r"(?:did|have) (?:i|we) (lock|close|shut|turn off|switch off)(?:e?d)? (.+)")
+_DID = re.compile(
+    r"(?:did|have|has) (?:i|we|you|anyone|someone)"
+    r" (lock|close|shut|turn off|switch off)(?:e?d)? (.+)"
+)
 _HOW = {"hot": "temperature", "warm": "temperature", "cold": "temperature", "cool": "temperature"}
 _HOW |= {"humid": "humidity", "damp": "humidity", "bright": "brightness", "fast": "speed"}
 _VALUE = re.compile(

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from nora.devices import Thing
+from nora.devices import COLOURS, Thing
 from nora.language.durations import DURATION, numerals, take_duration
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.phrasing import sentence
@@ -35,7 +35,7 @@ MOST_QUESTIONS = 2  # About one sentence.
 _QUESTION = re.compile(
     r"(is|are|was|were|has|have|did|does|do|what|which|who"
     r"|where|how|hows|tell|let me|check|see|find"
-    r"|any\w*|status|state|read|give|list|show|i wonder)\b"
+    r"|any\w*|status|state|read|give(?! (?:me|us) (?:some )?light)|list|show|i wonder)\b"
 )
 _UNDO = re.compile(
     r"(no )?(undo( that| it)?|(put|change|set|turn|switch)"
@@ -43,6 +43,11 @@ _UNDO = re.compile(
 )
 _MORE = re.compile(r"(?:(?:do the )?same (?:for|with|in)|also) (.+)|(.+ (?:too|as well))")
 _MEANT = re.compile(r"(?:no )?(?:and )?(?:sorry )?i meant? (.+)")
+_OTHER_VALUE = re.compile(
+    rf"(?:no |i meant? |make (?:it|that) |(?:how|what) about |try )+"
+    rf"(?:(on|off|{'|'.join(COLOURS)})|(\d+(?: degrees| percent)?))(?: instead)?"
+    r"|((?:back )?(?:on|off))(?: again)?"
+)
 _POLITE = re.compile(r"\b(please|(can|could|would|will) you)\b")
 _GERUNDS = {
     "putting": "put",
@@ -154,7 +159,8 @@ def _wordings(raw: str) -> Iterator[str]:
 
 def _orders(said: str, utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
     said, other = _apart_from_other_business(_AND_OFF_AGAIN.sub(r"\1 for ", said))
-    if _QUESTION.match(said) and not said.startswith("do the same"):
+    follows = said.startswith("do the same") or _OTHER_VALUE.fullmatch(said)
+    if _QUESTION.match(said) and not follows:
         return
     extras: dict[str, Any] = {}
     for name, lead in (("delay", "in|after"), ("lasting", "for(?: the next)?")):
@@ -189,6 +195,8 @@ def _order(text: str, times: dict[str, float], utterance: Utterance, other: str 
         before = Wish(**utterance.last["wish"])
         text = meant[1] if meant else (more[1] or more[2]) if more else text
         restored = acting.reversal(acting.last_reports(utterance.beliefs)) if meant else {}
+    if utterance.last.get("wish") and (value := _OTHER_VALUE.fullmatch(text)):
+        text = f"set it to {value[2]}" if value[2] else f"turn it {value[1] or value[3]}"
     clauses = clauses_of(text, utterance.resolver, before)
     order = order_of(clauses, utterance.resolver)
     if times and len({id(clause.wish) for clause in clauses}) > 1:

@@ -15,6 +15,10 @@ MAX_CLAUSES = 8
 _TOO_VAGUE_FOR_EVERYTHING = ("stop", "start", "run", "kill", "cut", "enable", "disable", "toggle")
 _WHOLE_ORDERS = ("light", "light up", "illuminate", "lock up")
 _OF_SPEECH = ("slow", "slow down", "speed up")
+_KEPT_RUNNING = re.compile(  # Unless they are named: food spoils, and Nora needs the network.
+    r"\b(fridge|refrigerator|freezer|router|modem|server|nas|aquarium|fish tank|sump|cpap)s?\b"
+    r"(?!.*\b(light|lamp)s?$)"
+)
 _JOINT = re.compile(
     r"(?:^| )(?:and |but )?(except(?: for)?|apart from|other than"
     r"|besides|excluding|not|(?:leave|leaving|keep)"
@@ -42,7 +46,7 @@ class Clause:
 @dataclass
 class Order:
     changes: dict[str, Values] = field(default_factory=dict)  # By thing.
-    left_alone: list[Thing] = field(default_factory=list)  # Guarded, and reached by "everything".
+    left_alone: list[Thing] = field(default_factory=list)  # Spared from "everything".
     wish: Wish = field(default_factory=Wish)  # The last, for "and the fan too".
 
 
@@ -56,6 +60,7 @@ def clauses_of(text: str, resolver: Resolver, before: Wish | None = None) -> lis
     first, *repairs = _REPAIR.split(text)
     clauses = _split(first, resolver)
     for repair in repairs:
+        repair = re.sub(r"^not the .+? (?=the )", "", repair)  # "No, not the porch, the hall".
         if _WITHDRAWN.fullmatch(repair):
             if clauses[0].wish.empty:
                 raise NotUnderstood
@@ -207,7 +212,8 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
             raise NotUnderstood
         for thing in (thing for thing in things if thing.id not in left_out):
             change = wish.change(thing) or {}
-            if sweeping and thing.guarded and wish.state in ("on", "off"):
+            vital = wish.state == "off" and _KEPT_RUNNING.search(thing.name.casefold())
+            if sweeping and (vital or thing.guarded) and wish.state in ("on", "off"):
                 order.left_alone += [thing] * (thing.kind != "scene")
             elif not (
                 sweeping and (thing.kind in ("scene", "thermostat") or thing.sort == "valve")

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from nora.devices import Thing
 from nora.language.rooms import ROOM
@@ -100,10 +100,26 @@ class Resolver:
         if text in self.picks:
             return self.picks[text]
         try:
-            return _Search(self, self.phrase(text), fits, harmless).run(default)
+            phrase = self._as_meant(self.phrase(text), harmless)
+            return _Search(self, phrase, fits, harmless).run(default)
         except Ambiguous as doubt:
             doubt.phrase = text
             raise
+
+    def _as_meant(self, phrase: Phrase, harmless: bool) -> Phrase:
+        catalogue = self.catalogue
+        strange = [word for word in phrase.words if not catalogue.knows(word)]
+        if not strange or catalogue.named.get("".join(phrase.said)):
+            return phrase
+        meant = {word: catalogue.misspelt(word, len(phrase.said) > 1) for word in strange}
+        name = [word for word in phrase.words if singular(word) not in NOUNS]
+        if harmless and (whole := catalogue.garbled("".join(name))):
+            meant = dict.fromkeys(name, "") | {name[0]: whole}
+
+        def respelt(words: list[str]) -> list[str]:
+            return list(filter(None, (meant.get(word, word) for word in words)))
+
+        return replace(phrase, said=respelt(phrase.said), words=respelt(phrase.words))
 
     def spared(self, text: str, among: Sequence[Thing] = ()) -> set[str]:
         """Whatever an exception could mean: leaving too much alone is the smaller fault."""
@@ -265,7 +281,8 @@ class _Search:
         if bound and tag == "light" and (unfit := tagged & catalogue.here):
             raise Unfit(catalogue.sorted(unfit))
         ids = self.placed(tagged)
-        if phrase.here and not catalogue.here:
+        central = tag in ("thermostat", "heating") and len(tagged) == 1  # It serves every room.
+        if phrase.here and (central or not catalogue.here):
             ids, bound = tagged, True
         if not ids:
             if phrase.words and self.placed(self.matching(phrase.words)[0]) and not plural:

@@ -41,7 +41,7 @@ VERBS: dict[str, Values] = {
     r"dim|darken": {"attribute": "brightness", "direction": -1},
     r"brighten(?: up)?": {"attribute": "brightness", "direction": 1},
     r"raise|increase|lift": {"direction": 1},
-    r"lower|decrease|reduce": {"direction": -1},
+    r"lower|decrease|reduce|drop(?= .+ (?:to|by) \d)": {"direction": -1},
     r"speed up": {"attribute": "speed", "direction": 1},
     r"slow(?: down)?": {"attribute": "speed", "direction": -1},
     r"(?:warm|heat)(?: up)?(?= the| it)": {"attribute": "temperature", "direction": 1},
@@ -73,7 +73,7 @@ _SIZE = re.compile(
     r"|(a lot|much|way(?= \w+er\b)))(?: more| further)?\b|\b(?:even|some more|more$)\b"
 )
 _COLOUR = re.compile(
-    r"\b(?:to )?(?:a )?(?:(?:(?:^|(?<=to ))light|dark|deep|bright|pale)"
+    r"\b(?:to |in )?(?:a )?(?:(?:(?:^|(?<=to ))light|dark|deep|bright|pale)"
     rf" )?({'|'.join([*WHITES, *COLOURS])}){_ENDS}"
 )
 _LEVEL = re.compile(
@@ -236,7 +236,7 @@ def read_wish(text: str) -> tuple[Wish, str]:
         clause.take(r"\b(is|are)( turned| switched| set)?\b")
     if wish.verb in ("change", "switch", "transition") and clause.take(r"^to\b(?! \d)"):
         clause.note(state="on", only="scene")
-    clause.text = re.sub(r"(?<=.)(?<!^back )\bon (?=the |my |our )", "in ", clause.text)
+    clause.text = re.sub(r"(?<=.)(?<!^back )\b(?:on|by) (?=the |my |our )", "in ", clause.text)
     if not verb and not re.match(rf"(?:the )?(?:{_ATTRIBUTE})", text) and _opens_with_value(text):
         raise NotUnderstood  # "Green light" and "on the lamp" are not orders.
     # A number with no "to" and no unit is part of a name, unless it follows its attribute.

@@ -28,9 +28,11 @@ _SIGNS = {
     r"²": "squared",
 }
 _ASKING = re.compile(
-    r"^(?:(?:tell me|do you know) )?(?:what (?:is|are|does|do)|how much (?:is|are)|calculate"
-    r"|work out|compute|convert|change|what)? ?| (?:equals?|makes?|come to|is)$"
+    r"^(?:(?:tell me|do you know) )?(?:what (?:is|are|does|do)|how (?:much|long|far"
+    r"|heavy) (?:is|are)|calculate"
+    r"|work out|compute|convert|change|what)? ?| (?:equals?|makes?|come to|is)(?: what)?$"
 )
+_GOES_ON = re.compile(r"(?:plus|minus|times|divided by|multiplied by|squared)\b")
 _AMOUNT = (
     r"(?P<amount>(?:minus |negative )?(?:[\d.]+(?: divided by \d+)?|an?\b)?"
     r"(?:(?: and)? ?(?:a )?(?:half|quarters?|third)(?: of)?(?: an?\b)?)?) ?"
@@ -53,20 +55,33 @@ skill = Skill(
 
 
 @skill.parses
-def hear(text: str, _: Beliefs) -> Match | None:
+def hear(text: str, beliefs: Beliefs) -> Match | None:
+    last = beliefs.focus.match
+    if last and last.intent == qualified(answer) and (so_far := last.slots.get("result")):
+        going_on = _GOES_ON.match(numerals(text))
+        text = f"{so_far} {numerals(text)}" if going_on else re.sub(r"\b(that|it)\b", so_far, text)
     if len(text) > MAX_CHARACTERS or not re.search(r"\d|many|half|quarter| an? ", numerals(text)):
         return None
     for sign, word in _SIGNS.items():
         text = re.sub(sign, f" {word} ", text)
     text = re.sub(r"(\d+(?:\.\d+)?) (hundred|thousand|[mb]illion)\b", _scaled, text)
     said = _ASKING.sub("", numerals(text))
+    result = None
     try:
         result = arithmetic.evaluate(said)
         text = _conversion(said) if result is None else f"That's {arithmetic.say_number(result)}"
     except BadInput as error:
         text = str(error)
     # More may follow: "two plus two… times three".
-    return Match(intent=qualified(answer), slots={"text": text}, open_ended=True) if text else None
+    slots = {"text": text, "result": _carried(result)}
+    return Match(intent=qualified(answer), slots=slots, open_ended=True) if text else None
+
+
+def _carried(result: Fraction | None) -> str:
+    """For "and double that"."""
+    if result is None or abs(result) >= arithmetic.LARGEST:
+        return ""
+    return f"{float(result):.12f}".rstrip("0").rstrip(".").replace("-", "minus ")
 
 
 def _scaled(found: re.Match[str]) -> str:
