@@ -13,6 +13,7 @@ from device.reflexes import Reflexes
 from device.surface import VoiceSurface
 from nora.bus.host import Host
 from nora.cell import Cell
+from nora.memory import share_one_heap
 from nora.policy import VOICE
 from nora.process import notify_ready, run_process
 from nora.settings import Settings
@@ -46,6 +47,7 @@ async def main(settings: Settings) -> None:
         await streams.serve(settings.home, None)
 
 
+share_one_heap()
 try:
     run_process(main)
 except SystemExit as ending:

@@ -29,7 +29,7 @@ from device.speaking.mouth import Mouth
 from device.speaking.synthesiser import Piece, Synthesiser
 from device.understanding import Understanding
 from device.utterance import Standing
-from nora import models
+from nora import memory, models
 from nora.settings import Settings
 from nora.settings.model import ModelSettings
 from nora.settings.voice import VoiceSettings
@@ -89,6 +89,7 @@ class Room:
         talk.on_hush = lambda: mouth.cut("silenced") and not mixer.is_playing("alarm")
         mouth.floor, mouth.on_start = responder.floor, self._update
         mouth.on_end += [responder.after_speech, lambda _: self._update()]
+        mouth.on_end.append(lambda _: memory.give_back())
         self._speak: Callable[[str], AsyncIterator[Piece]] = self._synthesiser.speak
         if voice.wyoming_recogniser or voice.wyoming_voice:
             from device.wyoming import Server
@@ -109,6 +110,7 @@ class Room:
             mouth.on_end.append(realtime.after_speech)
 
     async def open(self) -> None:
+        memory.give_back()
         if self.card:
             await self.card.open()
             self._note_devices()

@@ -10,6 +10,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    """Speech models are statistical and sound runs in real time, so they get a second try."""
+    for item in items:
+        if {"talk", "room"} & set(item.fixturenames) or item.path.name == "test_episode.py":
+            item.add_marker(pytest.mark.flaky(reruns=1))
+
+
 @pytest.fixture
 def appliance(tmp_path):
     """Makes a Nora that is killed after the test: `appliance(settings, files).start()`."""

@@ -38,7 +38,8 @@ class Synthesiser:
         self._decoder = open_session(folder / "decoder.onnx", threads)
         self._piper = PiperVoice(session=self._encoder, config=config)
         self.rate: int = config.sample_rate
-        self.scales = [config.noise_scale, config.length_scale, config.noise_w_scale]
+        # A little steadier and slower than Piper's own, which makes short lines clearer.
+        self.scales = [0.75 * config.noise_scale, 1.1 * config.length_scale, config.noise_w_scale]
         self._cache: OrderedDict[str, Samples] = OrderedDict()
         self._thread = ThreadPoolExecutor(1)
         self._pace = 0.1  # Seconds that a second of sound takes to make.

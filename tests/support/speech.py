@@ -129,3 +129,11 @@ class LiveMicrophone:
     def played(self, since=0):
         data = self._speaker.read_bytes()[WAV_HEADER_BYTES:]
         return from_pcm(data[: len(data) // 2 * 2])[round(since * RATE) :]
+
+
+def likeliest(samples, *texts):
+    """Which text the last stretch of sound says. Surer than a transcript of so few words."""
+    start, end = sounds(samples)[-1]
+    speech = _recogniser().encode(np.pad(samples[int(start * RATE) : int(end * RATE) + 1600], 1600))
+    scores = _recogniser().likelihoods(speech, "Nora says.", texts)
+    return texts[np.argmax(scores)] if max(scores) > -15 else None

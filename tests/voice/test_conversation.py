@@ -5,7 +5,7 @@ import pytest
 from device.audio.files import read_recording
 from tests.support.appliance import eventually
 from tests.support.realtime_server import RealtimeServer
-from tests.support.speech import CORI, sounds, spoken, transcript
+from tests.support.speech import CORI, likeliest, sounds, spoken
 
 LONG_NEWS = (
     "The ferry leaves the harbour at noon, and it calls at every island along the coast. "
@@ -26,7 +26,8 @@ def test_only_what_is_addressed_is_answered_or_kept(person):
     assert not sounds(person.played())
 
     assert person.ask("Nora, is the media server up?") == "The media server is up."
-    assert "media server is up" in transcript(person.played()).lower()
+    up, down = "The media server is up.", "The media server is down."
+    assert likeliest(person.played(), down, up) == up
 
     person.say("My uncle keeps a zebra behind his greenhouse.", 1)
     assert person.ask(spoken("Is the printer up?", CORI)) == "The printer is up."

@@ -8,7 +8,7 @@ import pytest
 from device.realtime import tools
 from tests.support.appliance import eventually, free_port
 from tests.support.realtime_server import RealtimeServer
-from tests.support.speech import transcript
+from tests.support.speech import likeliest, transcript
 
 OPENAI = '[voice]\nengine = "openai"\n'
 STORY = "Once upon a time a small boat sailed far across the sea, " * 3 + "and came home."
@@ -36,8 +36,9 @@ def test_facts_are_neither_invented_nor_changed(talk):
         server.read_out = lambda text: text.replace("up", "down")
         person = talk(OPENAI, environment=server.environment)
         assert person.ask("Nora, is the printer up?") == "The printer is up."
-        assert "printer is up" in (sound := transcript(person.played()).lower())
-        assert "down" not in sound
+        up, down = "The printer is up.", "The printer is down."
+        assert likeliest(person.played(), down, up) == up
+        assert "down" not in transcript(person.played()).lower()
 
 
 def test_the_conversation_outlives_its_session(talk):

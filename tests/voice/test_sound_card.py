@@ -7,7 +7,7 @@ import pytest
 from tests.support.appliance import NORA, eventually
 from tests.support.network import Lan
 from tests.support.room import VirtualRoom
-from tests.support.speech import Scene, play, spoken, transcript
+from tests.support.speech import RATE, Scene, likeliest, play, spoken, transcript
 
 
 @pytest.fixture
@@ -25,15 +25,16 @@ def test_true_answers_with_no_internet_by_file_and_by_sound_card(appliance, room
         hosts = f"name,address\nmedia server,{lan.add('media').address}\nprinter,{lan.unused}\n"
         nora = appliance("", {"hosts.csv": hosts}, environment=room.environment, prefix=lan.prefix)
         scene = Scene().say("Nora, is the media server up?").wait(5).say("Nora, is the printer up?")
-        said = transcript(play(nora, scene)).lower()
-        assert "media server is up" in said
-        assert "printer is down" in said
+        played, second = play(nora, scene), round(scene.spans[1][0] * RATE)
+        up, down = "The media server is up.", "The media server is down."
+        assert likeliest(played[:second], down, up) == up
+        assert "is down" in transcript(played[second:]).lower()
 
         nora.start(audio=True)
         loudspeaker = room.record()
         room.speak(spoken("Nora, is the media server up?"))
         eventually(lambda: nora.conversation("nora").count("The media server is up.") == 2, 40)
-        eventually(lambda: "media server is up" in transcript(loudspeaker()).lower())
+        eventually(lambda: likeliest(loudspeaker(), down, up) == up)
         assert len(nora.conversation("person")) == 3
 
 

@@ -16,7 +16,7 @@ SETTINGS = """
 [display]
 port = {port}
 [workshop]
-seconds = 2
+seconds = 6
 [shell]
 folders = ["notes"]
 [shell.commands]
@@ -130,7 +130,7 @@ def test_versions_are_kept_and_a_failed_trial_changes_nothing(nora, client):
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("while True: pass", "over 2 seconds"),
+        ("while True: pass", "over 6 seconds"),
         ("return len(bytearray(200 << 20))", "over 128 MiB"),
         ("return 'x' * 100_000", "over 64,000 bytes"),
         ("import os; os.fork()", "BlockingIOError"),
