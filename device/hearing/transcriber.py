@@ -17,8 +17,8 @@ from nora.language.text import words
 if TYPE_CHECKING:
     from device.wyoming import Server
 
-UNLIKELY = -1.1  # Mean log-probability of a token.
-BEAMS, MOST_NAMES_SENT = 4, 200
+UNLIKELY, PLAINLY = -1.1, -0.2  # Mean log-probability of a token.
+BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 4, 200
 CAREFUL_FRAMES = 300
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
@@ -71,8 +71,21 @@ class Transcriber:
         self, samples: Samples, first: Heard, expected: Sequence[str]
     ) -> list[str]:
         """What it may have been, in words that Nora knows. The likeliest comes first."""
-        known = self.lexicon.spellings(expected)
-        return await self._run(None, self._alternatives, samples, first, known, expected)
+        if not first.guess or first.score > PLAINLY:
+            return []
+        recogniser, known = self._recogniser, self.lexicon.spellings(expected)
+        speech = await self._run(None, recogniser.encode, samples, CAREFUL_FRAMES)
+        likely = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:2]]
+        likely += self.lexicon.with_names(first.guess)[:2]
+        # First with known words alone; then with those that were heard too, for "add apples".
+        for vocabulary in dict.fromkeys([known, known.union(words(first.guess).split())]):
+            readings = await self._run(
+                None, recogniser.read, speech, first.prompt, BEAMS, vocabulary
+            )
+            texts, likely = [*likely, *(reading.text for reading in readings)], []
+            if found := await self._run(None, self._plausible, speech, first, texts):
+                return found
+        return []
 
     async def reconsidered(self, heard: Heard, texts: list[str]) -> Heard:
         """The likeliest of `texts` in its place, if that is nearly as likely."""
@@ -95,21 +108,6 @@ class Transcriber:
         said, unsaid = await self._run(None, likelihoods, heard.speech, heard.prompt, [text, rival])
         return said - unsaid >= SURE_ODDS
 
-    def _alternatives(
-        self, samples: Samples, first: Heard, known: frozenset[str], expected: Sequence[str]
-    ) -> list[str]:
-        if not first.guess:
-            return []
-        speech = self._recogniser.encode(samples, CAREFUL_FRAMES)
-        answers = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:4]]
-        answers += self.lexicon.with_names(first.guess)
-        # First with known words alone; then with those that were heard too, for "add apples".
-        for vocabulary in dict.fromkeys([known, known.union(words(first.guess).split())]):
-            readings = self._recogniser.read(speech, first.prompt, BEAMS, only=vocabulary)
-            if found := self._plausible(speech, first, [*answers, *(r.text for r in readings)]):
-                return found
-        return []
-
     def _plausible(self, speech: Encoded, first: Heard, texts: list[str]) -> list[str]:
         """None of them may turn what was heard into its opposite."""
         distinct = {words(text): text for text in reversed(texts)}
@@ -117,6 +115,7 @@ class Transcriber:
         polarity = _POLARITY.intersection(words(first.text).split())
         if not (rivals := [text for said, text in distinct.items() if polarity <= {*said.split()}]):
             return []
+        rivals = rivals[::-1][:MOST_RIVALS]
         *scores, best = self._recogniser.likelihoods(speech, first.prompt, [*rivals, first.guess])
         ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
         return [text for score, text in ranked if best - score <= BENEFIT_OF_THE_DOUBT]
