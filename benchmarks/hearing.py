@@ -1,6 +1,6 @@
 """From recorded commands to words and to actions, through `nora run --mic`.
 
-python -m benchmarks.hearing [--kind human|synthetic] [--snr DECIBELS]
+python -m benchmarks.hearing [--kind human|synthetic] [--snr DECIBELS] [--recogniser MODEL]
 """
 
 import argparse
@@ -35,12 +35,17 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kind", default="human")
     parser.add_argument("--snr", type=float)
+    parser.add_argument("--recogniser", default="")
     options = parser.parse_args()
     clips, effectors = recordings.commands(options.kind), {}
     scene, places = recordings.in_follow_up([recordings.at_level(clip.samples) for clip in clips])
     if options.snr is not None:
         recordings.add_noise(scene, options.snr)
-    with tempfile.TemporaryDirectory() as folder, recordings.household(Path(folder)) as (nora, _):
+    chosen = f'[voice]\nrecogniser = "{options.recogniser}"'
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        recordings.household(Path(folder), None, chosen) as (nora, _),
+    ):
 
         def note_effectors():
             with nora.client() as client:

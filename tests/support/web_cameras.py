@@ -50,7 +50,8 @@ class WebCamera(BaseHTTPRequestHandler):
         self.reply(200, "multipart/x-mixed-replace; boundary=frame")
         with suppress(OSError):
             for number, frame in enumerate(cycle(frames)):
-                head = f"--frame\r\nContent-Type: image/jpeg\r\nContent-Length: {len(frame)}\r\n\r\n"
+                length = f"Content-Length: {len(frame)}"
+                head = f"--frame\r\nContent-Type: image/jpeg\r\n{length}\r\n\r\n"
                 self.wfile.write(head.encode() + frame + b"\r\n")
                 if form == "burst" and number == 8:
                     self.rfile.read()
