@@ -12,6 +12,7 @@ import yaml
 from device.audio.files import read_recording
 from device.audio.samples import level
 from device.hearing.ear import FRAME, Detector
+from nora.errors import BadInput
 from nora.language.text import words
 from nora.language.values import digits
 from tests.support.appliance import SHARED, Appliance
@@ -42,10 +43,14 @@ def clips(folder, kind=None):
         rows = [
             row for row in csv.DictReader(manifest, delimiter="\t") if kind in (None, row["kind"])
         ]
-    return [
-        Clip(read_recording(AUDIO / folder / row["file"], 600), row["transcript"], row["speaker"])
-        for row in rows
-    ]
+    found = []
+    for row in rows:
+        try:
+            samples = read_recording(AUDIO / folder / row["file"], 600)
+            found.append(Clip(samples, row["transcript"], row["speaker"]))
+        except BadInput as damaged:
+            print(f"Left out {damaged}")
+    return found
 
 
 def commands(kind="human"):

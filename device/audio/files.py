@@ -4,7 +4,8 @@ import asyncio
 import os
 import time
 import wave
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -27,13 +28,15 @@ from nora.errors import BadInput
 WAV_HEADER_BYTES = 44
 
 
-def _opened(path: Path) -> soundfile.SoundFile:
+@contextmanager
+def _opened(path: Path) -> Iterator[soundfile.SoundFile]:
     try:
-        return soundfile.SoundFile(os.open(path, os.O_RDONLY))
+        with soundfile.SoundFile(os.open(path, os.O_RDONLY)) as file:
+            yield file
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from None
     except soundfile.LibsndfileError as error:
-        raise BadInput(f"{path}: this is not a sound file: {error.error_string}") from None
+        raise BadInput(f"{path}: it cannot be read as sound: {error.error_string}") from None
 
 
 def read_recording(path: Path, most_seconds: float) -> Samples:
@@ -44,7 +47,10 @@ def read_recording(path: Path, most_seconds: float) -> Samples:
 
 class FileMicrophone:
     def __init__(self, path: Path) -> None:
-        self._file, self.ended = _opened(path), asyncio.Event()
+        with _opened(path) as file:  # Damage is found now, and not in mid-run.
+            while len(file.read(file.samplerate * 60, "int16")):
+                pass
+        self._file, self.ended = soundfile.SoundFile(path), asyncio.Event()
 
     async def run(self, origin: float, hear: Callable[[Samples], None]) -> None:
         """Each block arrives when its last sample is due. Silence follows the end."""

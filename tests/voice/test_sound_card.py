@@ -73,7 +73,11 @@ def test_mic_test_shows_what_was_heard(appliance, room):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(None, "No such file"), (b"", "not a sound file"), (b"RIFFxx", "not a sound file")],
+    [
+        (None, "No such file"),
+        (b"", "cannot be read as sound"),
+        (b"RIFFxx", "cannot be read as sound"),
+    ],
 )
 def test_a_bad_recording_is_refused_by_name(appliance, tmp_path, content, cause):
     if content is not None:
