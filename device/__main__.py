@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 
 # Read once, on import. Threads that spin between calls would take the other models' cores.
-os.environ.update(OPENBLAS_NUM_THREADS="1", GOMP_SPINCOUNT="10000")
+os.environ.update(OPENBLAS_NUM_THREADS="1", GOMP_SPINCOUNT="2000")
 
 from device.audio import streams
 from device.conversation import Conversation

@@ -21,6 +21,7 @@ from device.utterance import Standing, Utterance
 WINDOW_FRAMES, HOP_FRAMES = wake.WINDOW // FRAME, round(wake.HOP_SECONDS / FRAME_SECONDS)
 FIRST_GLANCE_FRAMES, LEAST_NEW_FRAMES = 28, 10
 KEPT_OVERHEARD_FRAMES = 5 * HOP_FRAMES
+MOST_BACKLOG_FRAMES = round(30 / FRAME_SECONDS)
 AMPLE, SCANT = 0.6, 0.15  # Shares of the allowance.
 LONGEST_DOUBT_SECONDS = 6  # Speech that goes on this long without turning out to be for Nora.
 
@@ -47,6 +48,7 @@ class Listener:
         self.utterance: Utterance | None = None
         self._ear, self._turns, self._allowance = Ear(), Turns(), wake.Allowance()
         self._lead_in: deque[Samples] = deque(maxlen=3 * LEAD_IN_FRAMES)
+        self._backlog: deque[Frame] = deque(maxlen=MOST_BACKLOG_FRAMES)
         self._now = 0.0  # By the microphone's samples, so that a busy moment is not a silence.
         self._judging: asyncio.Task[None] | None = None
         self._glancing: asyncio.Task[None] | None = None
@@ -61,9 +63,11 @@ class Listener:
         )
         self._ear.music = self._mixer.is_playing("music")
         self._ear.own_voice = self._mixer.is_playing("speech")
-        for frame in self._ear.frames(captured, played):
+        self._backlog.extend(self._ear.frames(captured, played))
+        # If recognition is far behind, what comes next waits, and does not join a finished turn.
+        while self._backlog and not self._turns.is_overdue(self._now):
             self._now += FRAME_SECONDS
-            self._take(frame)
+            self._take(self._backlog.popleft())
 
     def drop(self) -> None:
         """Forget what is being said: the microphone has been muted, or has gone."""
@@ -71,6 +75,7 @@ class Listener:
             self._judging.cancel()
         self._turns, self.utterance = Turns(), None
         self._lead_in.clear()
+        self._backlog.clear()
         self._carry_on()
 
     def _take(self, frame: Frame) -> None:

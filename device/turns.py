@@ -55,6 +55,11 @@ class Turns:
             self.last_voice = now
         return event
 
+    def is_overdue(self, now: float) -> bool:
+        """The silence would end any turn, but the lull has not been judged yet."""
+        unjudged = self.state is State.LULL and self.patience is None
+        return unjudged and now - self.last_voice >= UNFINISHED
+
     def _event(self, voiced: bool, now: float) -> Event | None:
         silent_for, overlong = now - self.last_voice, now - self.started >= LONGEST_TURN_SECONDS
         if self.state is State.QUIET:

@@ -32,6 +32,15 @@ def test_no_turn_ends_before_it_has_been_judged():
     assert events("#" * 10 + "." * 500, patience=None) == [Event.ONSET, Event.LULL]
 
 
+def test_a_turn_is_overdue_only_while_it_is_unjudged():
+    machine = Turns()
+    machine.advance(True, 1)
+    machine.advance(False, 1.1)
+    assert [machine.is_overdue(now) for now in (2, 3)] == [False, True]
+    machine.patience = turns.COMPLETE
+    assert not machine.is_overdue(3)
+
+
 def test_speech_that_never_stops_is_capped():
     assert Event.END in events("#" * round((turns.LONGEST_TURN_SECONDS + 1) / FRAME))
 
