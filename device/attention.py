@@ -9,6 +9,7 @@ from nora.language.text import is_request
 SUMMONED_SECONDS = 8
 MOST_STRAYS, MOST_FOLLOW_UPS = 2, 30  # Or one false wake would start a talk with the television.
 OWN_WORDS_SECONDS = 3
+WORDS_A_SECOND = 6
 
 
 class Attention:
@@ -58,12 +59,19 @@ class Attention:
         is_answer = utterance.standing is Standing.SUMMONED and len(text.split()) <= 4
         if not text or (may_be_own and not is_answer and addressing.is_echo(text, self.own_words)):
             return "" if utterance.named else None
+        if (
+            utterance.over_speech
+            and len(text.split()) > 1 + WORDS_A_SECOND * utterance.voiced_seconds
+        ):
+            return None  # Made up from a trace of echo, which ended when Nora paused.
         if not self._by_name:
             if utterance.named:
                 return addressing.after_stock_word(text)
         elif (request := addressing.after_name(text)) is not None:
             utterance.named = True
             return request
+        elif addressing.mentions_name(text):
+            utterance.named = False  # "Nora is…" has turned out to be "Nora is coming tomorrow".
         if utterance.named or utterance.standing is Standing.SUMMONED:
             return text
         if utterance.standing is Standing.RINGING:

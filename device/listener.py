@@ -91,6 +91,7 @@ class Listener:
                 )
             return
         utterance.frames.append(frame.samples)
+        utterance.voiced_seconds += FRAME_SECONDS * (self._turns.state is State.SPEECH)
         utterance.unglanced += self._turns.state is State.SPEECH
         if woken:
             self._take_as_called(utterance)

@@ -28,6 +28,7 @@ class Utterance:
     # The name, once it has been heard; or first words that the VAD may have missed in noise.
     before: list[Samples] = field(default_factory=list)
     over_speech: bool = False  # It began while Nora was speaking.
+    voiced_seconds: float = 0
     suspected: bool = False  # A glance caught something like the name.
     unglanced: int = 0  # Frames.
     glances: int = 0

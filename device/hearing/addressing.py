@@ -42,8 +42,14 @@ def after_name(text: str) -> str | None:
     return last[1] or None if last else None
 
 
+def mentions_name(text: str) -> bool:
+    return bool(re.search(rf"(?i)\b{_NAME}\b", text))
+
+
 def with_name_restored(text: str) -> list[str]:
     """What a request may have been whose first word only sounds like the name."""
+    if len(text.split()) <= 2 and re.search(rf"(?i){_NAME}\b", text):
+        return ["Nora.", "Hey Nora.", "Okay Nora."] if not mentions_name(text) else []
     near = _NEARLY_THE_NAME.match(text)
     if near is None or not is_request(rest := text[near.end() :]):
         return []

@@ -97,6 +97,22 @@ def test_a_late_echo_is_never_a_turn(attention):
     assert request(attention, "Nora, the voice of this room.", 11) is None
 
 
+def test_a_trace_of_echo_is_too_short_to_be_a_sentence(attention):
+    def over_speech(text, seconds):
+        utterance = Utterance(Standing.FOLLOWING, [], 0, over_speech=True, voiced_seconds=seconds)
+        return attention.request_in(text, utterance, lambda _: True)
+
+    assert over_speech("Read them all.", 0.2) is None
+    assert over_speech("Stop.", 0.2) == "Stop."
+    assert over_speech("Read them all.", 0.6) == "Read them all."
+
+
+def test_the_name_at_a_lull_may_turn_out_to_be_talk_about_nora(attention):
+    utterance = Utterance(Standing.OVERHEARD, [], 50)
+    assert attention.request_in("Nora is...", utterance, lambda _: True)
+    assert attention.request_in("Nora is coming tomorrow.", utterance, lambda _: True) is None
+
+
 def test_a_television_cannot_keep_the_window_open(attention):
     attention.took_request(0, named=True, understood=False)
     for now in (5, 10):
