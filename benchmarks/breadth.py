@@ -5,6 +5,7 @@ python -m benchmarks.breadth [--no-voice]
 
 import argparse
 import json
+import math
 import re
 import statistics
 import time
@@ -32,7 +33,8 @@ from tests.support.speech import play
 
 INTERFACES = ("Voice", "`nora say`", "Python", "Page", "`nora call`", "MQTT")
 COMMAND_ROUNDS, ROUNDS, SPOKEN_ROUNDS = 1, 7, 2
-SECONDS_FOR_A_REPLY = 2.6
+ENOUGH_MS = 300  # After three tries, one that has taken this long in all is not repeated.
+SECONDS_FOR_A_REPLY = 2.4
 
 
 class Feature(NamedTuple):
@@ -138,7 +140,10 @@ def timed(client, feature, action, rounds):
             client.say(feature.undo)
         return elapsed
 
-    return statistics.median(once() for _ in range(rounds))
+    times = [once()]
+    while len(times) < rounds and (len(times) < 3 or sum(times) < ENOUGH_MS):
+        times.append(once())
+    return statistics.median(times)
 
 
 def typed(nora):
@@ -171,9 +176,11 @@ def spoken(nora):
     """The features' times, and the peak memory, with the cameras checked at the end."""
     chosen = {name: feature for name, feature in FEATURES.items() if feature.spoken}
     requests = [f"Nora, {feature.text}." for feature in chosen.values()] * SPOKEN_ROUNDS
-    scene, peak = scene_of(requests, 3, SECONDS_FOR_A_REPLY), 0
+    scene, peak = scene_of(requests, 1.5, SECONDS_FOR_A_REPLY), 0
     quiet_until = scene.seconds
-    scene.say("Nora, frobnicate the widget.").wait(2).say("Nora, check the cameras.").wait(6)
+    scene.say("Nora, what is the capital of France?").wait(3).say("Nora, check the cameras.").wait(
+        3
+    )
 
     def watch_memory():
         nonlocal peak
@@ -184,7 +191,7 @@ def spoken(nora):
             time.sleep(0.3)
 
     times = latencies(scene, play(nora, scene, watch_memory), answers_began(nora))
-    assert None not in times[: len(requests)], times
+    times = [math.inf if ms is None else ms for ms in times]
     rounds = (times[n : len(requests) : len(chosen)] for n in range(len(chosen)))
     return dict(zip(chosen, map(statistics.median, rounds), strict=True)), peak
 

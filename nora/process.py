@@ -11,7 +11,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import closing, suppress
 from typing import Any
 
-from nora import watchdog
+from nora import memory, watchdog
 from nora.cell import recovery
 from nora.cell.wake import RESTART, Doorbell
 from nora.errors import CellGone, DiskFull, NoraError
@@ -53,6 +53,7 @@ def notify_ready() -> None:
     watchdog.notify("READY=1")
     gc.collect()
     gc.freeze()  # Or a full collection would now and then hold up a reply.
+    memory.give_back()
 
 
 def run_process(main: Main) -> None:

@@ -1,12 +1,11 @@
 """How alike two sentences are in meaning."""
 
-import ctypes
 import re
 from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
-from nora import models
+from nora import memory, models
 from nora.language.text import words
 
 MAX_TOKENS = 64
@@ -44,7 +43,7 @@ class Meaning:
         folder = models.require(models.MEANING)
         tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
         session = open_session(folder / "model_quantized.onnx")
-        ctypes.CDLL(None).malloc_trim(0)  # Loading leaves 13 MB of freed memory with us.
+        memory.give_back()  # Loading leaves 13 MB of freed memory with us.
         return tokenizer, session
 
     def _embed_afresh(self, text: str) -> Any:

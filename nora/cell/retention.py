@@ -80,7 +80,9 @@ def start_of_today() -> float:
 def expunge(store: Store, text: str) -> None:
     """Like `forget`, for whatever history holds `text`, and also the intent being taken up."""
     needle = {"text": json.dumps(text, ensure_ascii=False)[1:-1].casefold()}
-    holds_it = ":text != '' AND instr(casefold(value), :text)"
+    # LIKE is the quicker by far, but knows only the cases of ASCII.
+    may_hold_it = "value LIKE '%' || :text || '%' OR length(value) != length(CAST(value AS BLOB))"
+    holds_it = f":text != '' AND ({may_hold_it}) AND instr(casefold(value), :text)"
     with _removing(store):
         _erase(store, holds_it, needle)
         unread = store.run(

@@ -54,7 +54,7 @@ class Prober:
                     stdout=PIPE,
                     limit=MAX_ANSWER_BYTES,
                     # FFmpeg would send a camera's stream, and its login, through a proxy.
-                    env=os.environ | {"no_proxy": "*", "MALLOC_ARENA_MAX": "2"},
+                    env=os.environ | {"no_proxy": "*", "MALLOC_ARENA_MAX": "1"},
                 )
                 self._worker = _Worker(process)
             return self._worker
