@@ -8,6 +8,7 @@ from nora.language.text import plain
 from supervisor.meaning import Meaning
 
 NEAR = 0.72
+NEAR_WITH_NO_MODEL = 0.66  # A model would answer a stranger question better than a guess does.
 _NEGATED_ORDER = re.compile(r"(do not|never|no need to|stop) ")
 # Requests about the same things that no skill means. Being nearer to one of these is no match.
 _UNMEANT = [
@@ -23,6 +24,15 @@ _UNMEANT = [
     "what time is it in another city",
     "what time does the shop open",
     "how are you",
+    "what should I cook",
+    "what should I watch",
+    "where can I buy it",
+    "how much does it cost",
+    "what is on my calendar",
+    "what happened on this day in history",
+    "how do I set up the wifi",
+    "what is the wifi password",
+    "why does it rain",
 ]
 _STAND_INS = {"host": "server"}
 
@@ -36,11 +46,11 @@ class Paraphrases:
             for example in sentences
         ]
 
-    def match(self, text: str, grammar: Grammar) -> Match | None:
+    def match(self, text: str, grammar: Grammar, near: float = NEAR) -> Match | None:
         said = plain(text)
         if not 1 < len(said.split()) <= MAX_WORDS or _NEGATED_ORDER.match(said):
             return None
-        best: tuple[float, Match | None] = (NEAR, None)
+        best: tuple[float, Match | None] = (near, None)
         for general, slots in self._generalised(said, grammar):
             fitting = [(i, e) for i, e, kinds in self._examples if kinds == slots.keys()]
             sentences = [e.format(**{k: _STAND_INS.get(k, k) for k in slots}) for _, e in fitting]

@@ -17,7 +17,7 @@ from nora.messages import Intent
 from supervisor import answers, gist, steering
 from supervisor.beliefs import Beliefs, Focus
 from supervisor.decision import Create, Decision, Steer, begin, clarify, otherwise, say
-from supervisor.paraphrase import Paraphrases
+from supervisor.paraphrase import NEAR, NEAR_WITH_NO_MODEL, Paraphrases
 from supervisor.questions import MODEL
 from supervisor.skill import Parser, Request
 
@@ -202,7 +202,8 @@ class Router:
                 return
         strange = [match for match in matches if match.unknown]
         unknown = next(filter(None, (self._unknown_name(m, strange) for m in strange)), None)
-        if not unknown and (near := self.paraphrases.match(text, beliefs.grammar)):
+        nearness = NEAR if self._has_model else NEAR_WITH_NO_MODEL
+        if not unknown and (near := self.paraphrases.match(text, beliefs.grammar, nearness)):
             yield self._handle_guess(intent, near)
         yield _plainly(unknown)
 

@@ -70,6 +70,15 @@ class Skill:
 
         return register
 
+    def means(self, question: str, like: Sequence[str]) -> None:
+        """Whatever is near one of these in meaning is answered as `question`, for a parser."""
+
+        def ask(_: Request, beliefs: Beliefs) -> Decision:
+            return beliefs.understand(question)
+
+        ask.__name__ = question.replace(" ", "_")
+        self.hears(like=[question, *like])(ask)
+
     def parses(self, parser: Parser) -> Parser:
         """For what templates cannot express. The Match names a handler, by `qualified`."""
         self.parsers.append(parser)

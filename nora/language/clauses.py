@@ -13,7 +13,8 @@ _NOISE = re.compile(
     r"|sorry|listen|look"
     r"|thanks|thank you|cheers|ta|nora|love|dear|mate|anyway|by the way|help me out|you know"
     r"|actually|all right|alright|one more thing|good (?:morning|evening)"
-    r"|hang on|wait|on second thoughts?|(?:could|can|would|will) you|do something about"
+    r"|go on|come on|do (?:me|us) a favou?r|hang on|wait|on second thoughts?"
+    r"|(?:could|can|would|will) you|do something about"
     r" (?:it|that))"
 )
 _REMARK = re.compile(

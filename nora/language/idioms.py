@@ -8,9 +8,11 @@ _AUXILIARY = r"is|are|was|were|will|has|have|can"
 _WONDERING = (
     r"(?:tell (?:me|us)|let me know|remind me|do you (?:happen to )?(?:know|remember)|find out"
     r"|(?:(?:do you have|have you(?: got)?) )?any (?:idea|clue)|i (?:wonder|was wondering)"
-    r"|i (?:can not|do not) (?:remember|know)|i (?:want|need|would like) to know|check|see)"
+    r"|i forget|i (?:can not|do not) (?:remember|know)|i (?:want|need|would like) to"
+    r" know|check|see)"
 )
 _WH = r"how (?:many|much) \w+|how \w+|(?:what|which) (?:time|day|date|song)|what|where|when|who"
+_ORDERS = "turn|switch|put|set|dim|open|close|shut|lock|check|restart|cancel|stop|call the"
 _TIMED = r".*\b(?:at \w+|minutes?|hours?|tomorrow|tonight|\w+day)\b"
 _STEMS = "turn|switch|open|lock|unlock|check|play|add|start|restart|cancel|lower|show|read|listen"
 _DEGREE = (
@@ -22,7 +24,7 @@ _UNWELL = (
     r"|(?:playing|acting) up"
     r"|not (?:work|respond|answer|connect|load)\w*|stopped working)"
 )
-_WELL = r"(?:up|online|ok|all right|alright|fine|working|alive|kicking|running|back)"
+_WELL = r"(?:up|online|ok|all right|alright|fine|working|alive|kicking|with us|running|back)"
 
 # The same request in other words. All that fit are applied, in this order.
 SAME = {
@@ -48,7 +50,19 @@ SAME = {
         "i would like "
     ),
     r"^(?:i would like|let me) (?:to )?(?:hear|hearing|listening to) (?!you|me\b)": "listen to ",
+    rf"^(?:(?:i|we) (?:want|need|would like) to|go(?: on)?) (?=(?:{_ORDERS})\b)": "",
+    r"^i would (?:appreciate|love|like) it if you (turn|switch|open|lock|check|play)ed\b": r"\1",
+    r"^(?:i|we) (?:could use|(?:want|need|would like) to have)\b": "i would like",
+    r"^have (the .+ (?:on|off|at .+))$": r"put \1",
+    r"^wait (?:for )?(.+ (?:seconds?|minutes?|hours?)) (?:and then|and|then)\b": r"in \1",
+    r"^(.+ (?:seconds?|minutes?|hours?)) from now\b": r"in \1",
+    r" (?:for the night|while you are at it)$": "",
     # Questions inside sentences.
+    r"^((?:what|when|where|which|how|is|are) .+) again$": r"\1",
+    r"^how come (.+?) (is|are)\b": r"why \2 \1",
+    r"^do (?:i|we) have (the .+ (?:on|off|open))$": r"is \1",
+    r"^(is .+ (?:on|open|locked|up)) or (?:off|closed|shut|unlocked|down)$": r"\1",
+    rf"^{_WONDERING} (?:if|whether) (i|we) left\b": r"did \1 leave",
     r"\bwhether or not\b": "whether",
     rf"^{_WONDERING} ({_WH}) (?!(?:{_AUXILIARY}|do|does|did)\b)(.+?) ({_AUXILIARY}|might(?= be))"
     r"(?: be$)?\b": r"\1 \3 \2",
@@ -77,6 +91,11 @@ SAME = {
     r"^try (\w+) on (the .+)": r"make \2 \1",
     r"^do you (?:think|reckon) it (will|is going to)\b": "will it",
     r"^(?:tell me|let me know|notify me) should (.+) go\b": r"tell me if \1 goes",
+    r"^take (?=the .+ to .*(?:percent|degrees)$)": "set ",
+    r"^go over\b": "check",
+    r"^(?:help me remember|make sure i (?:do not forget|remember)) (?=to )": "remind me ",
+    r"^((?:tomorrow|at|in|on) .+) tell me (?=to )": r"\1 remind me ",
+    r"^make a note (?=to buy)": "remember ",
     r"^boost\b": "turn up",
     r"^(?:pull|draw) back\b(?=.*(?:curtain|drape|blind))": "open",
     r"^boil (?=the kettle)": "turn on ",
@@ -101,9 +120,8 @@ SAME = {
     r"^i (?:want|need|would like) (?:to be woken|waking)(?: up)?\b": "wake me up",
     r"^(?:beep|ring|buzz|chime) (?=in |after )": "tell me ",
     r"^(?:(?:jot|write|note) down that|for (?:future reference|the record)) ": "remember that ",
-    r"^(?:you know )?(.+ (?:is|are) .+) (?:remember|do not forget) (?:that|this|it)$": (
-        r"remember that \1"
-    ),
+    r"^(?:you know )?(.+ (?:is|are) .+|(?:i|we) (?:keep|put|left) .+)"
+    r" (?:remember|do not forget) (?:that|this|it)$": (r"remember that \1"),
     # The wish as a state of affairs.
     rf"^(?:i (?:want|need|would like)|have|get) ({_IT})"
     r" (?:to be )?(?:turned |switched )(on|off)$": (r"turn \1 \2"),
@@ -178,7 +196,8 @@ PERHAPS = [
         r"how long is left on the \1",
     ),
     (
-        rf"(?:the |my |our )(.+?) (?:is|are|has|have|seems? to be|looks?) {_UNWELL}(?: again)?",
+        r"(?:i think )?(?:the |my |our )(.+?) (?:is|are|has|have|seems? to be|looks?)"
+        rf" {_UNWELL}(?: again)?",
         r"check the \1",
     ),
     (rf"(?:is|are|has|have) (.+?) (?:still |all |come )?(?:{_UNWELL}|{_WELL})", r"check \1"),
@@ -191,7 +210,7 @@ PERHAPS = [
     (
         r"i (?:can not|am not)"
         r" (?:reach|connect to|get (?:to|on ?to)|getting (?:a picture|anything) from) (.+)"
-        r"|(?:see|have (?:we|you) lost|how (?:is|are)) (the .+?)(?: doing)?",
+        r"|(?:see|have (?:we|you) lost|how (?:is|are)) (the .+?)(?: doing| looking)?",
         r"check \1\2",
     ),
     (r"(.+) status", r"check the \1"),
@@ -219,6 +238,18 @@ PERHAPS = [
         r"brighten \1",
     ),
     (r"more light", "brighter"),
+    (r"not (?:so|as|quite so) bright", "dimmer"),
+    (
+        r"(?:warm|heat) (?:the (?:place|house|room)) up|(?:some |a bit )?more heat",
+        "turn up the heating",
+    ),
+    (r"(?:we|i) have lost (?:the )?(internet|wifi)", r"check the \1"),
+    (
+        r"(.+) the (?:washing|wash|laundry)(?:'s| is| has)? (done|finish\w*|ready)",
+        r"\1 the washer \2",
+    ),
+    (r"(?:cancel|delete|remove) the one (about .+)", r"cancel the reminder \1"),
+    (r"that will do", "stop"),
     (
         r"(the .+?) (?:is|are) too (?:slow|low|weak)|(?:i would like )?more (fan|heat)",
         r"turn up \1\2",

@@ -7,7 +7,7 @@ from nora.language.values import digits
 
 _CUE = (
     r"(?:no|nope|wait|sorry|actually|oops|oh|hang on|hold on|i meant?|(?:or )?rather"
-    r"|scratch that|make (?:that|it)|on second thoughts?)\b"
+    r"|scratch that|make (?:that|it)|let's say|on second thoughts?)\b"
 )
 _BREAK = r"\s*[,.;?!…—]+\s*"
 # A lone "no" or "sorry" needs a pause on both sides: "no sugar" and "say sorry" correct nothing.
@@ -63,7 +63,7 @@ def repaired(text: str) -> str | None:
     text = _HESITANT.sub(
         lambda m: f"{m[1]}, no, " if all(map(_is_number, m.groups())) else m[0], text
     )
-    first, *repairs = _MARKER.split(text)
+    first, *repairs = _MARKER.split(re.sub(r"(?i)\b(?:u+[hm]+|e+rm?|h+m+), ", "", text))
     if not repairs or len(text.split()) > 2 * MAX_CORRECTED_WORDS:
         return None
     for repair in repairs:
@@ -79,7 +79,10 @@ def _spliced(said: list[str], repair: list[str]) -> list[str]:
     if not new:
         return said
     numbers = [i for i, word in enumerate(old) if _is_number(word)]
-    if numbers and _is_number(new[0]):
+    again = [i for i in range(len(old)) if len(new) > 2 and old[i : i + 2] == new[:2]]
+    if again and len(old) - again[-1] <= len(new):
+        start, end = again[-1], len(old)
+    elif numbers and _is_number(new[0]):
         start, end = numbers[-1], numbers[-1] + 1
         while start - 1 in numbers:
             start -= 1
@@ -97,6 +100,8 @@ def _spliced(said: list[str], repair: list[str]) -> list[str]:
         start = end - 1
         while start > 1 and not _bounds(said[start - 1]):
             start -= 1
+    if old[start:end] == new and old[start - 1] in ("a", "an"):  # Only the article was wrong.
+        start -= 1
     return [*said[:start], *repair, *said[end:]]
 
 

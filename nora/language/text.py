@@ -14,6 +14,8 @@ _CONTRACTIONS = [
     (r"\bwon'?t\b", "will not"),
     (r"\b(is|are|was|were|do|does|did|has|have|could|would|should|need)n'?t\b", r"\1 not"),
     (r"\bi'?m\b", "i am"),
+    (r"\bwanna\b", "want to"),
+    (r"\bgimme\b", "give me"),
     (r"\blet's\b", "let us"),
     (r"'re\b", " are"),
     (r"'ve\b", " have"),
@@ -37,7 +39,8 @@ _STAMMER = re.compile(
 )
 _OPENING = re.compile(
     r"^((hey|hi|hello|ok|oh|so|well|now|and|but|then|alright|all right|actually|just|quickly|sorry"
-    r"|nora|excuse me|quick question|by the way|go ahead and|do me a favou?r and|be a dear and"
+    r"|nora|excuse me|quick question|by the way|go ahead and|do (me|us) a favou?r( and)?"
+    r"|be a dear and"
     r"|(can|could|would|will) you( possibly| maybe| perhaps| mind)?|i (want|need|would like) you to"
     r"|(checking|wondering|curious)(?= (is|are|did|do|what) )|you can|(can|could) we|let"
     r" us)( |$))+(?=\S)"

@@ -160,6 +160,8 @@ def show(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(
     f"(delete|remove|close|get rid of|take down|clear) (the|this|that|my) [{{board}}] {BOARD}",
+    f"take (the|this|that|my) [{{board}}] {BOARD} (down|away)",
+    f"i do not (need|want) (the|this|that|my) [{{board}}] {BOARD} [(any more|anymore)]",
     changes=True,
 )
 def delete(request: Request, beliefs: Beliefs) -> Decision:

@@ -64,7 +64,7 @@ def no_cameras(beliefs: Beliefs) -> Decision:
 @skill.hears(
     "(check|test|probe|ping|inspect|diagnose|recheck) "
     f"[(on|over)] [all [of]] [<the>] {CAMERAS} [again]",
-    "(check|test) (every|each) (camera|cam)",
+    "(check|test) (every|each) [single] (camera|cam)",
     "(run|do|start|begin) (a|the|another) camera (check|test)",
     f"(run|do) a check (on|of) [all] [<the>] {CAMERAS}",
     f"are [(all|any) [of]] [<the>] {CAMERAS} [(all|still)] {STATE}",

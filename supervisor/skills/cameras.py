@@ -147,7 +147,7 @@ def camera_address(request: Request, beliefs: Beliefs) -> Decision | None:
 @skill.hears(
     f"(take|get|grab) [me] a (snapshot|picture|photo|still|frame) (of|from|with|on) {CAMERA}",
     f"snapshot {CAMERA}",
-    like=["take a snapshot from the {camera}"],
+    like=["take a snapshot from the {camera}", "what can the {camera} see"],
 )
 def take_snapshot(request: Request, beliefs: Beliefs) -> Decision | None:
     title = f"Take a picture from {camera_name(request['camera'])}"

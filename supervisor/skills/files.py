@@ -103,6 +103,7 @@ def list_folders(request: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.hears(
+    f"search [<the>] (files|folders) for {{file}} {ON}",
     f"(find|look for|search for|where is|locate) {FILE} {ON}",
     f"(find|look for|is there|do (i|we) have) [(a|any)] file[s] (called|named) {{file}} {ON}",
 )

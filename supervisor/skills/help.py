@@ -14,7 +14,7 @@ skill = Skill()
     "what [else|all|[(kind|sort)[s] of] (thing[s]|stuff)] can you (do|help [me] with)",
     "what are you (able to do|capable of|good (for|at)|for)",
     "what (do you (do|know how to do)|are my options|[(commands|words|things)] do you understand)",
-    "(how do (i use you|you work)|i do not know what to (ask|say) [to] [you])",
+    "(how (do (i use you|you work)|does this work)|i do not know what to (ask|say) [to] [you])",
     "(give me|what are) [some] examples [of what (you can do|i can (say|ask))]",
     "(<tell>|tell me) what you can do",
     "what (can|should) i (ask|say) [to] [you]",
@@ -23,6 +23,7 @@ skill = Skill()
         "what can you do",
         "what are your abilities",
         "list your features",
+        "what sort of things do you do",
         "what kinds of things can I ask you to do",
     ],
 )

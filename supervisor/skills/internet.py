@@ -32,6 +32,7 @@ skill = Skill(offer=lambda beliefs: "find out why the internet is down" * belief
         "is the internet down",
         "has the internet connection dropped",
         "is the wifi having problems",
+        "is the connection working",
     ],
 )
 def is_internet_up(_: Request, __: Beliefs) -> Decision:
@@ -85,7 +86,7 @@ def reading_address(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
 # The scans have no examples, so that no guess at a meaning can start one.
 @skill.hears(
     f"scan {NETWORK} [for {DEVICES}]",
-    "(run|do|start) a network scan",
+    f"(run|do|start) a (network scan|scan of {NETWORK})",
     f"(what|who) [else] is (on|connected to) {NETWORK}",
     f"(what|which|how many) {DEVICES} are [there] (on|connected to) {NETWORK}",
     f"(list|find|show [me]) ([all] [the] {DEVICES}|everything) on {NETWORK}",
@@ -96,7 +97,7 @@ def scan(_: Request, __: Beliefs) -> Decision:
 
 @skill.hears(
     f"(what is|who is|[is] [there] (anything|anyone)) new on {NETWORK}",
-    f"[are there] any (new|unknown) {DEVICES} on {NETWORK}",
+    f"[are there] any (new|unknown|strange|unfamiliar) {DEVICES} on {NETWORK}",
     f"(has|did) (anything|anyone) [new] (join|joined) {NETWORK}",
     f"(scan|check|look) [{NETWORK}] for new devices",
 )

@@ -46,7 +46,7 @@ _ITEMS = r"(?P<items>.+?)"
 _HAVE = r"(?:is|are|do \w+ have|have \w+ got)(?: there| left| still)*"
 _FROM = r"(?:off (?:of|from|on)|out of|off|from|on|in)"
 _ALL = r"(?:everything|it all|all(?: the)?(?: items| things)?)"
-_TELL = r"(?:read|tell|give|show|check|list|say|go through)(?: me| us)?(?: out| back)?"
+_TELL = r"(?:read|tell|give|show|check|list|say|go (?:through|over))(?: me| us)?(?: out| back)?"
 _SHOP = r"the (?:shops?|(?:grocery )?store|supermarket)"
 _WHAT_MUST = r"what (?:else )?(?:do (?:i|we) (?:still )?(?:need|have)|have (?:i|we) got|is left)"
 _SENTENCES = [
@@ -62,8 +62,10 @@ _SENTENCES = [
     ("remove", rf"{_DROP} {_ITEMS}(?: as (?:done|completed?|bought))? {_FROM} {_LIST}"),
     ("delete", rf"(?:delete|remove|get rid of) {_LIST}"),
     ("read", rf"(?:tell me |do you know )?what (?:else )?{_HAVE} (?:on |in )?{_LIST}(?: today)?"),
-    ("read", rf"(?:is there )?anything (?:left )?on {_LIST}"),
+    ("read", rf"(?:{_HAVE} )?anything (?:left )?on {_LIST}"),
+    ("read", rf"what (?:jobs|things|items|tasks) are on {_LIST}"),
     ("read", rf"{_TELL}(?: {_ALL} on)? {_LIST}(?: to me| out| back| aloud)*"),
+    ("read", r"what is on (?:my|the|our) list of (?P<list>things to do|tasks)"),
     ("count", rf"how many (?:things|items) {_HAVE} (?:on|in) {_LIST}"),
     ("find", rf"(?:{_HAVE}|did \w+ (?:put|add)) {_ITEMS}(?: already| still)? (?:on|in|to) {_LIST}"),
     (
@@ -84,11 +86,14 @@ _BARE_REMOVAL = re.compile(
     r"(?:remove|delete|(?:check|cross|tick|take) off|(?:i|we) (?:have )?(?:got|bought)) (.+)"
     r"|(?:check|cross|tick|take) (.+) off|mark (.+) (?:as )?(?:done|completed?|bought)"
 )
-_BARE_ADDITION = re.compile(r"add (?!.* (?:to|on) )(.+)")
+_BARE_ADDITION = re.compile(r"add (?!.* (?:to|on) |it |them )(.+)")
+_NEEDED = re.compile(r"do (?:i|we) (?:still )?need (?:any |more )?(?!an? |to )(\w+(?: \w+)?)")
+_LABELLED = re.compile(r"(.+) (?:for|on) (?:the|my) shopping list|shopping list (.+)")
 _ONE_MORE = re.compile(
-    r"(?:oh )?(?:(?:and|also|plus) )+(.+?)(?: too| as well)?(?: please)?|(.+) (?:too|as well)"
+    r"(?:oh )?(?:(?:and|also|plus) )+(.+?)(?: too| as well| while you are at it)?(?: please)?"
+    r"|(.+) (?:too|as well)"
 )
-# After an addition, "and butter" is taken as said only if it is near one of these in meaning.
+# With no verb, as in "and butter", an item must be near one of these in meaning.
 _GOODS = re.findall(
     r"\w+",
     "milk cheese butter bread eggs fruit apples vegetables onions potatoes meat chicken fish rice"
@@ -126,17 +131,24 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
         change, beliefs
     ):
         return _match("undo", "", "")
+    if (asked := _NEEDED.fullmatch(said)) and _is_goods(asked[1], beliefs):
+        return _match("find", SHOPPING, asked[1])
+    if (found := _LABELLED.fullmatch(said)) and _is_goods(item := found[1] or found[2], beliefs):
+        return _match("add", SHOPPING, _as_written(item, text))
     if (found := _BARE_ADDITION.fullmatch(said)) and not re.match(r"\d+ (?:and|plus) \d", found[1]):
         verb = "add" if just_found(change, beliefs) else "suggest"
         return _match(verb, "", _as_written(found[1], text))
     more = _ONE_MORE.fullmatch(words(text))
     item = plain(more[1] or more[2]) if more else ""
     if item and _is_an_item(item) and (just_found(change, beliefs) or {}).get("added"):
-        sure = max(beliefs.meaning.similarities(item, _GOODS)) >= LIKE_GOODS
-        return _match("add" if sure else "suggest", "", _as_written(item, text))
+        return _match("add" if _is_goods(item, beliefs) else "suggest", "", _as_written(item, text))
     found = _RUN_OUT.fullmatch(said)
     found = found if found and _is_an_item(found[1]) else None
     return _match("suggest", SHOPPING, _as_written(found[1], text)) if found else None
+
+
+def _is_goods(said: str, beliefs: Beliefs) -> bool:
+    return _is_an_item(said) and max(beliefs.meaning.similarities(said, _GOODS)) >= LIKE_GOODS
 
 
 def _is_an_item(said: str) -> bool:
@@ -289,3 +301,10 @@ def change(items: list[str], goal: Goal, _: Beliefs) -> Decision:
         lines += [f"{'it' if items else f'your {name} list'} already has {old}"] * bool(old)
         outcome = " ".join(map(sentence, lines))
     return finish(outcome, {"name": name, "items": items, "added": effector == "add"})
+
+
+skill.means(
+    "what is on the shopping list",
+    like=["what do we need to buy", "what groceries do we need", "what should I get at the shop"],
+)
+skill.means("what is on the to-do list", like=["what are my tasks", "what chores are left to do"])

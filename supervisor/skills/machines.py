@@ -149,7 +149,7 @@ def temperature(request: Request, beliefs: Beliefs) -> Decision | None:
 @skill.hears(
     *anywhere("[(<give>|check)] [(<the>|your)] (uptime|up time)"),
     f"how long (has|have) {WHO} been (up|running) [for]",
-    f"when (did|was) {WHO} [last] (boot[ed]|reboot[ed]|restart[ed])",
+    f"when (did|was|were) {WHO} [last] (boot[ed]|reboot[ed]|restart[ed])",
 )
 def uptime(request: Request, beliefs: Beliefs) -> Decision | None:
     return _measure("uptime", request, beliefs)

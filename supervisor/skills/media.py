@@ -26,16 +26,18 @@ _MUSIC = "(?:song|track|music|station|album|artist|band|tune)"
 _CONTROLS = {
     "stop": rf"(?:stop|quit|end|kill|enough|cancel(?= .*(?:music|radio))){_IT}",
     "off": r"(?=(?:turn|switch|shut) off |no more |.* (?:off|stop)$)"
-    rf"(?:(?:turn|switch|shut) (?:off )?|no more )?(?P<thing>{_THING})(?: off| stop)?",
+    rf"(?:(?:turn|switch|shut|put|have) (?:off )?|no more )?(?P<thing>{_THING})(?: off| stop)?",
     "hush": r"(?:turn|switch|shut) (?:(?:it|that|this) off|off (?:it|that|this))",
-    "pause": rf"(?:pause|hold(?= .*music)){_IT}",
+    "pause": rf"(?:pause|hold(?= .*music)){_IT}(?: (?:for )?a (?:sec|second|moment|minute|bit))?",
     "resume": r"(?:resume|un ?pause|continue|keep(?= playing)|carry on|play(?=$| it$))"
     rf"{_IT}(?: again)?",
+    "unhush": rf"(?:(?:put|turn|switch) it|(?P<thing>{_THING})) back on",
     "next": r"(?:(?:play|go to|skip(?: ahead| forward)? to) )?"
     rf"(?:the )?(?:next|another|a different){_STEP}",
     "skip": rf"(?:skip|change(?= the (?:song|station|track))){_IT}",
     "other": r"(?:(?:play|put on|try) )?something (?:else|different)|not this"
     r" (?:one|(?P<thing>song))",
+    "earlier": rf"(?:play )?the {_MUSIC} before|play the one before|back one",
     "previous": r"(?:(?:(?:go|skip) back(?: to)?|back to|go to|play|replay) )?"
     rf"(?:the )?(?:previous|last){_STEP}(?: again)?",
     "back": rf"(?:go|skip) back(?: a| one)?{_STEP}|replay",
@@ -55,7 +57,8 @@ _CONTROLS = {
     r"(?: do \w+ have| are there| can you play)?",
 }
 _PATTERNS = {verb: re.compile(pattern) for verb, pattern in _CONTROLS.items()}
-_SAME = {"off": "stop", "skip": "next", "back": "previous", "other": "next"}
+_SAME = {"off": "stop", "skip": "next", "back": "previous", "other": "next", "earlier": "previous"}
+_SAME |= {"unhush": "resume"}
 # For each verb: the effector, its arguments, and the title of the goal.
 _CALLS: dict[str, tuple[str, dict[str, Any], str]] = {
     "stop": ("pause", {"for_good": True}, "Stop the music"),
@@ -74,8 +77,13 @@ _PLAY = re.compile(
     r"(?P<mixed> on shuffle| shuffled)?"
     r"|(?:put|turn|switch) (?P<thing>(?:the |some )?(?:music|radio)) (?:back )?on"
     r"|(?:turn on|switch on|start) (?P<thing2>(?:the |some )?(?:music|radio))"
-    r"|(?:put (?P<station>.+) on|(?:switch|change)(?: over)? to (?P<station2>.+))"
+    r"|(?:put (?P<station>.+) on|(?:switch|change|go|tune)(?: over| the (?:radio"
+    r"|station))? to (?P<station2>.+))"
 )  # fmt: skip
+_WISHED = re.compile(  # Only of a proper name: "some Queen", but not "some lunch".
+    r"(?:(?:give (?:me|us)|have|find|how about|i (?:want|fancy|would like)) some"
+    r"|i am in the mood for(?: some)?) (\w+(?: \w+)?)(?<! on)"
+)
 _SORTS = {"song": "song", "track": "song", "album": "album", "artist": "artist", "band": "artist"}
 _SORTS |= {"playlist": "playlist", "podcast": "", "movie": "", "tv show": "", "audiobook": ""}
 _ANYTHING = re.compile(r"(?:(?:some|my|the|a|any|all|random) )*(?:music|songs?|something|anything)")
@@ -106,6 +114,9 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
         verb = found and _control(said[: found.start()])
         if found and verb and (verb[1] or pattern is _OTHER_PLAYER):
             return Match(intent=qualified(not_mine), slots={"player": found[1]})
+    if (wished := _WISHED.fullmatch(said)) and re.search(r"\b(?:some|for) [A-Z][a-z]", text):
+        slots = {"query": wished[1], "shuffle": True, "sure": False}
+        return Match(intent=qualified(play), slots=slots, open_ended=True)
     if not (found := _PLAY.fullmatch(said)) or _LATER.search(numerals(text)) or _MORE.search(said):
         return None
     station = found["station"] or found["station2"]
@@ -182,6 +193,13 @@ def _title(now: dict[str, Any]) -> str:
 @skill.hears(changes=True)
 def control(request: Request, beliefs: Beliefs) -> Decision | None:
     verb, state = request["verb"], _now(beliefs)["state"]
+    said = plain(request.intent.text)
+    if verb == "again" and state == "paused" and re.fullmatch("start .*(music|radio) again", said):
+        verb = "resume"
+    last = beliefs.focus.match
+    ours = last is None or last.intent in skill.handlers
+    if said.endswith(" it back on") and not ours:
+        return None
     effector, args, title = _CALLS[verb]
     decision = _begin(effector, title, args)
     in_hand = beliefs.goals.get(beliefs.focus.goal or "")
@@ -192,17 +210,13 @@ def control(request: Request, beliefs: Beliefs) -> Decision | None:
             decision if state != "stopped" or verb == "resume" else otherwise("Nothing is playing.")
         )
     if verb == "hush":  # After "turn on the fan", "turn it off" is for the fan.
-        last = beliefs.focus.match
-        ours = last is None or last.intent in skill.handlers
         return giving_way(decision) if state == "playing" and ours else None
     if verb == "resume":
         return decision if state == "paused" and not (in_hand and in_hand.status in HELD) else None
     if effector == "skip" and state == "stopped":
         return otherwise("Nothing is playing.")
     # Straight after "check the cameras", "stop that" is about the check.
-    about_work = (
-        in_hand and in_hand.pursuit != qualified(operate) and " " in plain(request.intent.text)
-    )
+    about_work = in_hand and in_hand.pursuit != qualified(operate) and " " in said
     return decision if (state == "playing" and not about_work) or effector == "skip" else None
 
 
@@ -255,3 +269,6 @@ def operate(now: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
 @skill.notices("media")
 def cut_off(event: dict[str, str], _: Beliefs) -> Decision:
     return say(f"{event['title']} has stopped. {sentence(event['fault'])}")
+
+
+skill.means("what is playing", like=["what is the name of this song", "who is this artist"])

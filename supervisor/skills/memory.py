@@ -84,17 +84,20 @@ def remember(request: Request, beliefs: Beliefs) -> Decision:
 
 
 @skill.parses
-def _question(text: str, _: Beliefs) -> Match | None:
+def _question(text: str, beliefs: Beliefs) -> Match | None:
     if not (is_question(text) or _ASKS.match(plain(text))):
         return None
-    return Match(intent=qualified(recall), slots={"topic": plain(text)}, open_ended=True)
+    if _about(said := plain(text), _facts(beliefs)):
+        # A fact accounts for every word, so a second hearing would find nothing better.
+        return Match(intent=qualified(recall), open_ended=True, literal=len(said))
+    return Match(intent=qualified(recall), slots={"topic": said}, open_ended=True)
 
 
 @skill.hears()
 def recall(request: Request, beliefs: Beliefs) -> Decision | None:
     """A last resort, since what Nora can see for itself beats what it was once told."""
-    if found := _about(request["topic"], _facts(beliefs)):
-        return otherwise(_told(found))
+    if not request.get("topic"):
+        return otherwise(_told(_about(plain(request.intent.text), _facts(beliefs))))
     lost = re.match(r"where (is|are|did i \w+) (the|my|our) ", request["topic"])
     if lost and not beliefs.settings.of(ModelSettings).name:
         return otherwise("I don't know. You haven't told me.")
@@ -122,6 +125,7 @@ def recall_all(_: Request, beliefs: Beliefs) -> Decision:
 
 @skill.hears(
     "forget [(that|about)] {topic}",
+    "([you] do not|no) need to remember {topic} [(any more|anymore)]",
     "(forget|delete|erase) (what|everything) (i (said|told you)|you (know|remember)) about {topic}",
     "(delete|erase|remove) (the|my|your) (note|fact|memory) (about|on|of|that) {topic}",
     changes=True,

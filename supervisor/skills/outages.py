@@ -82,6 +82,7 @@ def _watch(request: Request, beliefs: Beliefs, until: str, news: str) -> Decisio
         "(comes (back [(up|online)]|up|online)|responds|answers) [again]",
         f"{NOTIFY} (when|once) {{it}} [camera's] back [(up|online)]",
         f"(watch|keep an eye on) {{it}} and {NOTIFY} when it (is|comes) (back [up]|up)",
+        f"{NOTIFY} (when|once) {{it}} is",
         "wait for {it} to come (back [(up|online)]|up|online)",
     )
 )

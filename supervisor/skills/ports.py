@@ -26,6 +26,7 @@ skill = Skill(names={"host": HOW_TO_ADD})
         f"is {{host}} (listening|answering|responding) on {PORT}",
         f"<whether> {{host}} is (listening|answering|responding) on {PORT}",
         f"is (anything|something) listening on {PORT} {ON} {{host}}",
+        "is {number} open on {host}",
         f"does {{host}} have {PORT} open",
     )
 )

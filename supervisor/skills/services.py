@@ -59,7 +59,10 @@ def fetching(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
         f"check the {CERTIFICATE} [expiry] (on|of|for) {{host}} {ON_PORT}",
         f"check {{host}} {CERTIFICATE}",
     ),
-    like=["when does the certificate of the {host} expire"],
+    like=[
+        "when does the certificate of the {host} expire",
+        "how long is the {host} certificate valid",
+    ],
 )
 def certificate_expiry(request: Request, _: Beliefs) -> Decision:
     return start_probe(request, reading, "Read the certificate of {0}", "its expiry is known")
@@ -84,10 +87,15 @@ def reading(found: dict[str, Any], _: Goal, beliefs: Beliefs) -> Decision:
         "(<give>|check|measure|test|how is) the (latency|ping [time]|packet loss|response time"
         "|(loss and latency)|connection [quality]) (to|of|on|for) {host}",
         "is there [any] packet loss (to|on) {host}",
+        "is the (link|connection) to {host} ((dropping|losing) packets|slow|stable|ok|good)",
         "is {host} ((dropping|losing) packets|slow to (answer|respond))",
         "how (fast|slow|good|stable) is the (connection|link) to {host}",
     ),
-    like=["what is the latency to the {host}", "is the connection to the {host} losing packets"],
+    like=[
+        "what is the latency to the {host}",
+        "is the connection to the {host} losing packets",
+        "how fast does the {host} respond",
+    ],
 )
 def link_quality(request: Request, _: Beliefs) -> Decision:
     title, done_when = "Measure the connection to {0}", "loss and latency are known"

@@ -32,7 +32,8 @@ _WHICH_DAY = re.compile(
     r"|what (?:is|was|will)(?= the (?:date|day)|.*'s date)|when is|tell me(?=.*date))"
     r"(?: it| the date| the day)?(?: be)? (?P<day>.+?)(?:'s date)?"
     r"(?: be| fall on| on)?(?: this year)?"
-    r"|how (?:many (?:days|sleeps)|long)(?: is it| are there| are left| left)?"
+    r"|how (?:far (?:away|off) is|soon is) (?P<away>.+)"
+    r"|how (?:many (?:more )?(?:days|sleeps)|long)(?: is it| are there| are left| left)?"
     r" (?:until|till|to|before) (?P<until>.+)"
 )
 
@@ -55,12 +56,12 @@ def time_now(_: Request, beliefs: Beliefs) -> Decision:
 @skill.hears(
     "[(<give>|<tell>)] [the] [(current|today's|todays)] date [today]",
     "[<tell>] (what|which) (day|date) [of the (week|month)] (is it|it is|is today) [today]",
-    "what (day|date) are we [on]",
+    "what (day|date) (are we [on]|have we got)",
     "is (it|today) (mon|tues|wednes|thurs|fri|satur|sun)day [today]",
     "<tell> what (the|today's) date is [today]",
     "what is (today|the day [today])",
     "(what|which) (year|month) (is it|is this|are we in)",
-    like=["what is the date today"],
+    like=["what is the date today", "what day is it", "which date is it"],
 )
 def date_today(_: Request, beliefs: Beliefs) -> Decision:
     return say(f"It's {_in_full(date.fromtimestamp(beliefs.now))}.")
@@ -93,7 +94,8 @@ def time_elsewhere(request: Request, beliefs: Beliefs) -> Decision:
 @skill.parses
 def hear(text: str, _: Beliefs) -> Match | None:
     found = _WHICH_DAY.fullmatch(numerals(text))
-    return Match(intent=qualified(other_day), slots=found.groupdict()) if found else None
+    slots = {"day": found["day"], "until": found["until"] or found["away"]} if found else {}
+    return Match(intent=qualified(other_day), slots=slots) if found else None
 
 
 @skill.hears()

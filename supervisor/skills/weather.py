@@ -27,8 +27,10 @@ _TOPICS = {
     "sunrise": r"sunrise|sun (?:rise|come up)",
     "sunset": r"sunset|sun (?:set|go down)|get dark",
     "humidity": r"humid(?:ity)?",
-    "sky": r"weather|forecast|sunny|cloudy|foggy|storm[sy]?|thunder\w*|jacket|coat"
-    r"|(?:like|looking|nice) out(?:side)?|(?:nice|fine|good) (?:day|weekend)|sun ?(?:screen|cream)",
+    "sky": r"weather|forecast|outlook|sunny|sunshine|any sun|jumper|sweater|gloves|cloudy"
+    r"|foggy|storm[sy]?|thunder\w*|jacket|coat"
+    r"|(?:like|looking|doing|nice) out(?:side)?|(?:nice|fine|good) (?:day|weekend)|sun"
+    r" ?(?:screen|cream)",
     "temperature": r"temperature|hot|cold|warm|chilly|freezing|freeze|frosty?|icy|degrees|high|low",
 }
 _TOPIC = re.compile("|".join(rf"\b(?P<{name}>{words})\b" for name, words in _TOPICS.items()))
@@ -36,7 +38,8 @@ _FILLER = re.compile(
     r"\b(?:what|how|when|is|are|it|the|a|an|any|will|would|does|do|should|shall|i|we|you|be|like"
     r"|going|gonna|supposed|to|get|tell|give|me|check|know|need|take|bring|wear|there|chances?|of"
     r"|for|look|looking|doing|report|update|current|local|out|outside|outdoors|here|later|time"
-    r"|many|much|expect(?:ed|ing)|coming|due|way|think|can|hang|likely|if|whether|about|at|and"
+    r"|many|much|expect(?:ed|ing)|still|enough|coming|due|way|think|can|hang|likely|if|whether"
+    r"|about|at|and"
     r"|right|now|say|read|next|this|over|on)\b"
 )
 _ASKS = re.compile(r"(?:what|how|when|is|will|does|do|should|shall|tell|give|check|any|are|can)\b")
@@ -182,3 +185,9 @@ def _on_day(topic: str, forecast: dict[str, Any], ahead: int) -> str:
     parts += [f"a {end} of {_degrees(day[end])}" for end in ("high", "low") if day[end] is not None]
     parts += [odds] if topic == "sky" and (chance or 0) >= POSSIBLE_PERCENT else []
     return f"{name}: {listing(parts)}" if parts and topic != "humidity" else ""
+
+
+skill.means(
+    "what is the weather",
+    like=["what is it like outside", "what kind of day will it be", "what should I wear today"],
+)

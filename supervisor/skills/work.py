@@ -82,8 +82,13 @@ def stuck(_: Request, beliefs: Beliefs) -> Decision:
     "[(any|<give> (a|an|the|your))] (progress|news|status|update) [(report|update|yet|so far)]",
     "what is (taking so long|[still] left [to (do|check)])",
     "([have you] (found|got)|did you (find|get)) (one|it|anything|any) [yet]",
-    "(any luck|where are (you|we) [(at|up to)]) [yet]",
-    like=["how is it going", "have you finished yet", "how much longer will it take"],
+    "(any luck|where (are (you|we) [(at|up to)]|have you got to)|what is the hold up) [yet]",
+    like=[
+        "how is it going",
+        "have you finished yet",
+        "how much longer will it take",
+        "what is the delay",
+    ],
 )
 def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
     if goal := steering.in_focus(beliefs):
@@ -165,7 +170,7 @@ def never_mind(request: Request, beliefs: Beliefs) -> Decision:
 
 @skill.hears(
     f"{PAUSE} [{IT}] {AWHILE}",
-    f"(hold (it|that)|put (it|that) on (hold|pause)) {AWHILE}",
+    f"((hold|wait with) (it|that)|put (it|that) on (hold|pause)) {AWHILE}",
     f"stop [{IT}] {AWHILE[1:-1]}",
     like=["pause that job for now"],
     changes=True,
@@ -212,7 +217,7 @@ def stop(request: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.hears(
-    f"({PAUSE}|hold|wait with) {{work}} {AWHILE}",
+    f"({PAUSE}|hold|(wait|hang on|hold on) with) {{work}} {AWHILE}",
     f"stop {{work}} {AWHILE[1:-1]}",
     f"put {{work}} on (hold|pause) {AWHILE}",
     changes=True,

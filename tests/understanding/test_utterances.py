@@ -8,7 +8,7 @@ from tests.support.family import Effect, Family
 
 PAGE = Path(__file__).parents[2] / "docs" / "what-to-say.md"
 FLOOR = 0.95
-_NOT_TAKEN_UP = re.compile(r"I can't|I don't know|no such|There's nothing|I'm not working on")
+_NOT_TAKEN_UP = re.compile(r"I can't do|I don't know|no such|There's nothing|I'm not working on")
 
 
 @pytest.fixture(scope="module")
@@ -57,3 +57,12 @@ def test_a_hint_is_acted_on_only_after_a_yes(family):
     assert family.say("I'm freezing") == "Shall I turn the heating up?"
     assert family.calls == []
     assert judge("home.set devices~thermostat target=+", family.effects("yes")) == (True, False)
+
+
+def test_a_fact_is_recalled_without_a_second_hearing(family):
+    family.afresh()
+    family.say("remember that the ladder is in the shed")
+    family.say("Where is the ladder?", tentative=True)
+    assert family.receipt.deferred == "complete"
+    family.say("Where is the latter?", tentative=True)
+    assert family.receipt.deferred == "unknown"

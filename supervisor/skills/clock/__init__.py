@@ -23,7 +23,8 @@ MAX_CHARACTERS = 300
 OFFERED_ALOUD = 5
 
 _OURS = re.compile(
-    r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|waking|^time "
+    r"timer|count ?down|alarm|remind|wake|forget|(?:get|be) (?:\w+ )?up|out of bed|^count "
+    r"|counting down|waking|^time "
     r"|request|\bme (?:know )?(?:in|after|when) "
 )
 _ABOUT_IT = re.compile(
@@ -50,6 +51,7 @@ _A_TIME = re.compile(
     r"^(?!.*(?:alarm|timer)).*(?:\d|\b(?:[ap]m|hour|half|noon|midnight|morning|evening"
     r"|tomorrow|\w+days?)\b)"
 )
+_GO_ON = re.compile(r"resume|continue|unpause|carry on|keep going|start it again")
 
 skill = Skill(
     offer=lambda _: "set timers, alarms and reminders",
@@ -87,8 +89,10 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
             attempts.append({"said": last.slots["said"], "time": said})
         elif (thought := _SECOND_THOUGHT.fullmatch(said)) and _A_TIME.search(thought[1]):
             attempts.insert(0, {"said": f"change it to {thought[1]}"})
-        elif said in ("resume", "continue", "unpause", "undo", "cancel"):
-            attempts.append({"said": f"{said.replace('undo', 'cancel')} it"})
+        elif said in ("undo", "cancel", "scratch that"):
+            attempts.append({"said": "cancel it"})
+        elif _GO_ON.fullmatch(said):
+            attempts.append({"said": "resume it"})
     elif last and last.intent == qualified(tell) and (asked := _order(last.slots, now)):
         meant = f"the {asked.name} {asked.kind}"
         if not (asked.length or asked.when or asked.place is not None or _OURS.search(said)):
@@ -326,3 +330,8 @@ def change(value: Any, goal: Goal, beliefs: Beliefs) -> Decision:
 @skill.notices("clock")
 def announce(events: list[dict[str, Any]], beliefs: Beliefs) -> Decision:
     return wording.announcement(events, beliefs.now)
+
+
+skill.means("when is my alarm", like=["what time am I waking up", "when will you wake me"])
+skill.means("how long is left on the timer", like=["is the timer finished", "how is my timer"])
+skill.means("what reminders do I have", like=["what will you remind me about"])

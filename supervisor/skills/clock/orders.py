@@ -33,7 +33,7 @@ _SET = (
 _VERBS: dict[Verb, str] = {
     "restart": r"(?:restart|reset) (.+)|start (.+) (?:over|from the (?:start|beginning))",
     "resume": r"(?:resume|unpause|un pause|continue|carry on with|unfreeze) (.+)"
-    r"|start ((?:the|my) .+) (?:up )?again|keep (.+) going",
+    r"|start ((?:the|my) .+) (?:up )?again|(?:keep|get) ((?:the|my|it)\b.*) going(?: again)?",
     "pause": r"(?:pause|hold|freeze|suspend) (.+?)(?: for a \w+)?|put (.+) on (?:hold|pause)",
     "skip": r"skip (.+)",
     "stop": r"(?:stop|silence|dismiss|end|disable|(?:turn|switch|shut) off) (.+)"
@@ -82,7 +82,9 @@ _REMIND = re.compile(
 _SUBJECT = re.compile(
     r" (?:to(?! \d| noon| midnight| \w+day\b)|that|about(?! \d)|saying)\b|^ of\b| (?=i )"
 )
-_WAKE = re.compile(r"\b(?:(?:wake|get) (?:me|us) up|wake (?:me|us)|^(?:wake|get|be) up)\b")
+_WAKE = re.compile(
+    r"\b(?:(?:wake|get) (?:me|us) (?:up|out of bed)|wake (?:me|us)|^(?:wake|get|be) up)\b"
+)
 _YOURS = {"i am": "you are", "i": "you", "me": "you", "my": "your", "myself": "yourself"}
 
 
@@ -188,7 +190,11 @@ def _is_name(name: str) -> bool:
 def _question(text: str, now: datetime) -> Order | None:
     if re.match(r"(?:what is|what are|how do \w+ \w+) an? |how (?:do|does|can) ", text):
         return None
-    text = re.sub(r"\b(?:am i (?:getting|waking) up|are you waking me(?: up)?)", "alarm", text)
+    text = re.sub(
+        r"\b(?:am i (?:getting|waking) up|do i have to (?:get|be) up|are you waking me(?: up)?)",
+        "alarm",
+        text,
+    )
     keep = re.search(rf"{DURATION}|half past \d+|quarter to \d+", text)
     parts = [text[: keep.start()], keep[0], text[keep.end() :]] if keep else [text]
     parts[::2] = [_QUESTION_WORDS.sub("", part) for part in parts[::2]]
@@ -198,7 +204,7 @@ def _question(text: str, now: datetime) -> Order | None:
 def _new(text: str, now: datetime) -> Order | None:
     waking = _WAKE.search(text)
     text = _WAKE.sub("" if _NOUN.search(text) else "alarm", text)
-    text = re.sub(r"count ?down from", "countdown for", text)
+    text = re.sub(r"(?:start )?count(?:ing)? ?down from|^count(?= \d)", "countdown for", text)
     text = re.sub(r"^time (?:me |us )?(?=for |\d|an? |half)", "timer ", text)
     text = re.sub(r"\ba (?:second|third) (?=timer|alarm|\d)", "", text)
     if not (noun := _NOUN.search(text)) or _KINDS[noun[1][:3]] in ("reminder", "request"):

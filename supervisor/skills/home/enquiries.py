@@ -12,7 +12,8 @@ from supervisor.skills.home.wishes import NUMBER, UNITS, signed
 _STATES = {
     r"(?:running |getting )?low (?:on|in) (?:the )?batter(?:y|ies)"
     r"|(?:a )?(?:low|flat|dead) batter(?:y|ies)"
-    r"|(?:new |a new )batter(?:y|ies)|(?:running |getting )?low|flat|changing|replacing": "low",
+    r"|(?:new |a new )batter(?:y|ies)|(?:running |getting )?low|flat|about to (?:die|run out)"
+    r"|dying|changing|replacing": "low",
     r"offline|unavailable|unreachable|not (?:responding|answering)": "offline",
     r"(?:back )?online": "online",
     r"finish(?:ed|es)?|done|ready|ends|stop(?:s|ped)(?: running)?|complete[sd]?": "finished",

@@ -41,7 +41,10 @@ _UNDO = re.compile(
     r"(no )?(undo( that| it)?|(put|change|set|turn|switch)"
     r" (it|that|them) back( (to )?(how|as|the way) \w+ \w+)?)"
 )
-_MORE = re.compile(r"(?:(?:do the )?same (?:for|with|in)|also) (.+)|(.+ (?:too|as well))")
+_MORE = re.compile(
+    r"(?:(?:do the )?same (?:for|with|in)|also) (.+)|(?:do )?(.+?)(?: 1)?( too| as well)"
+)
+_GOING_ON = ("and ", "now the ")
 _MEANT = re.compile(r"(?:no )?(?:and )?(?:sorry )?i meant? (.+)")
 _OTHER_VALUE = re.compile(
     rf"(?:no |i meant? |make (?:it|that) |(?:how|what) about |try )+"
@@ -159,7 +162,7 @@ def _wordings(raw: str) -> Iterator[str]:
 
 def _orders(said: str, utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
     said, other = _apart_from_other_business(_AND_OFF_AGAIN.sub(r"\1 for ", said))
-    follows = said.startswith("do the same") or _OTHER_VALUE.fullmatch(said)
+    follows = said.startswith("do the ") or _OTHER_VALUE.fullmatch(said)
     if _QUESTION.match(said) and not follows:
         return
     extras: dict[str, Any] = {}
@@ -191,9 +194,9 @@ def _apart_from_other_business(said: str) -> tuple[str, str]:
 def _order(text: str, times: dict[str, float], utterance: Utterance, other: str = "") -> Match:
     before, restored = None, {}
     more, meant = _MORE.fullmatch(text), _MEANT.fullmatch(text)
-    if utterance.last.get("wish") and (more or meant or words(utterance.raw).startswith("and ")):
+    if utterance.last.get("wish") and (more or meant or words(utterance.raw).startswith(_GOING_ON)):
         before = Wish(**utterance.last["wish"])
-        text = meant[1] if meant else (more[1] or more[2]) if more else text
+        text = meant[1] if meant else (more[1] or more[2] + more[3]) if more else text
         restored = acting.reversal(acting.last_reports(utterance.beliefs)) if meant else {}
     if utterance.last.get("wish") and (value := _OTHER_VALUE.fullmatch(text)):
         text = f"set it to {value[2]}" if value[2] else f"turn it {value[1] or value[3]}"

@@ -19,16 +19,15 @@ LEVELS = {
 }  # fmt: skip
 # Each with what it says by itself.
 VERBS: dict[str, Values] = {
-    r"(?:i need|give (?:me|us)|(?:can|could) (?:i|we) (?:have|get)) some(?= light\b)": {
-        "state": "on"
-    },
+    r"(?:i (?:need|want|would like)|give (?:me|us)|(?:can|could) (?:i|we) (?:have|get))"
+    r" some(?= light\b)": {"state": "on"},
     r"make sure(?: that)?|turn|switch|put|flip|flick|set"
     r"|change|make|adjust|bring|get|pop|power|move"
     r"|transition|roll|pull|bump|crank|i (?:want|need|would like)"
     r"|(?:can|could|may) (?:i|we) (?:have|get)"
     r"|shut(?=.* (?:off|down)\b)": {},
     r"activate|enable|start|run|fire up": {"state": "on"},
-    r"light(?= it up)|light up|illuminate": {"state": "on", "only": "light"},
+    r"light(?= it up| the)|light up|illuminate": {"state": "on", "only": "light"},
     r"deactivate|disable|kill|cut|extinguish": {"state": "off"},
     r"toggle": {"state": "toggle"},
     r"stop": {"state": "stopped"},
@@ -314,7 +313,7 @@ def _read_particle(clause: _Clause, word: str) -> None:
     if word == "down" and wish.verb in ("shut", "power"):
         clause.note(state="off")
     elif word == "up" and (
-        wish.verb in ("power", "light", "start") or wish.state in ("locked", "open")
+        wish.verb in ("power", "light", "start") or wish.state in ("locked", "open", "closed")
     ):
         clause.note(state=wish.state or "on")
     elif word in ("up", "down"):
