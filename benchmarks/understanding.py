@@ -14,10 +14,10 @@ import re
 import shlex
 import statistics
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.routing import route
 from tests.support.family import Family
 
 FOLDER = Path(__file__).with_name("utterances")
@@ -31,7 +31,6 @@ class Verdict(NamedTuple):
     right: bool
     harmful: bool
     effects: list
-    seconds: float
 
 
 def cases(part):
@@ -85,23 +84,15 @@ def attempt(family, line, label):
     family.afresh()
     for turn in earlier:
         family.say(turn)
-    router, spent = family.supervisor.router, []
-    route = router.route
-
-    def timed(*args):
-        start = time.thread_time()
-        decision = route(*args)
-        spent.append(time.thread_time() - start)
-        return decision
-
-    router.route = timed
     effects = family.effects(text)
-    return Verdict(line, label, *judge(label, effects), effects, sum(spent))
+    return Verdict(line, label, *judge(label, effects), effects)
 
 
-def verdicts_on(labelled):
-    with tempfile.TemporaryDirectory() as folder, Family(Path(folder)) as family:
-        return [attempt(family, *case) for case in labelled]
+def routing_times(family, parts):
+    """Milliseconds for each utterance that needs no context, on a Supervisor that is warm."""
+    family.afresh()
+    texts = {line for part in parts for line, _ in cases(part) if " >> " not in line}
+    return [route(family, text)[2] * 1e3 for text in sorted(texts)]
 
 
 def describe(verdict):
@@ -114,17 +105,17 @@ def main():
     parser.add_argument("parts", nargs="*", default=sorted(f.stem for f in FOLDER.iterdir()))
     parser.add_argument("--misses", action="store_true", help=f"never those of {HELD_OUT}")
     options = parser.parse_args()
-    for part in options.parts:
-        verdicts = verdicts_on(cases(part))
-        right, harmful = sum(v.right for v in verdicts), sum(v.harmful for v in verdicts)
-        times = [verdict.seconds * 1e3 for verdict in verdicts]
-        print(
-            f"{part}: {right} of {len(verdicts)} right ({right / len(verdicts):.1%}),"
-            f" {harmful} wrong changes; routing takes {statistics.median(times):.1f} ms of CPU"
-            f" at the median, {statistics.quantiles(times, n=20)[-1]:.1f} at the 95th percentile"
-        )
-        if options.misses and not part.startswith(HELD_OUT):
-            print(*(f"  {describe(v)}" for v in verdicts if not v.right), sep="\n")
+    with tempfile.TemporaryDirectory() as folder, Family(Path(folder)) as family:
+        for part in options.parts:
+            verdicts = [attempt(family, *case) for case in cases(part)]
+            right, harmful = sum(v.right for v in verdicts), sum(v.harmful for v in verdicts)
+            share = f"{right} of {len(verdicts)} right ({right / len(verdicts):.1%})"
+            print(f"{part}: {share}, {harmful} wrong changes")
+            if options.misses and not part.startswith(HELD_OUT):
+                print(*(f"  {describe(v)}" for v in verdicts if not v.right), sep="\n")
+        times = routing_times(family, options.parts)
+    middle, high = statistics.median(times), statistics.quantiles(times, n=20)[-1]
+    print(f"Routing: median {middle:.1f} ms, 95th percentile {high:.1f} ms")
 
 
 if __name__ == "__main__":

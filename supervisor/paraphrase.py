@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from nora.language.grammar import MAX_WORDS, Grammar, Match
-from nora.language.text import plain
-from supervisor.meaning import Meaning
+from nora.language.text import is_question, plain
+from supervisor.meaning import Meaning, content_words
 
 NEAR = 0.72
 NEAR_WITH_NO_MODEL = 0.66  # A model would answer a stranger question better than a guess does.
@@ -52,6 +52,8 @@ class Paraphrases:
             return None
         best: tuple[float, Match | None] = (near, None)
         for general, slots in self._generalised(said, grammar):
+            if slots and len(content_words(general)) < 2 and not is_question(general):
+                continue  # A name alone asks for nothing.
             fitting = [(i, e) for i, e, kinds in self._examples if kinds == slots.keys()]
             sentences = [e.format(**{k: _STAND_INS.get(k, k) for k in slots}) for _, e in fitting]
             scores = (

@@ -100,8 +100,8 @@ def _spliced(said: list[str], repair: list[str]) -> list[str]:
         start = end - 1
         while start > 1 and not _bounds(said[start - 1]):
             start -= 1
-    if old[start:end] == new and old[start - 1] in ("a", "an"):  # Only the article was wrong.
-        start -= 1
+    if start and old[start - 1 : start + 1] in (["a", new[0]], ["an", new[0]]):
+        start -= not _is_number(new[0])  # The noun again, with no article.
     return [*said[:start], *repair, *said[end:]]
 
 

@@ -131,7 +131,7 @@ def change_check(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
     if re.match(r"(?i)\W*((nora|actually|no|oh|ok|okay)\W+)*just\b", text) and said[:4] != "just":
         said = f"just {said}"  # `plain` takes it for politeness.
     for pattern, change in ((_ALSO, _also), (_SKIP, _skip), (_ONLY, _only)):
-        found = pattern.fullmatch(said.removeprefix("no "))
+        found = pattern.fullmatch(re.sub(r"^no (?!need )", "", said))
         if not found:
             continue
         heard = found[1] or found[2]

@@ -88,7 +88,7 @@ _BARE_REMOVAL = re.compile(
 )
 _BARE_ADDITION = re.compile(r"add (?!.* (?:to|on) |it |them )(.+)")
 _NEEDED = re.compile(r"do (?:i|we) (?:still )?need (?:any |more )?(?!an? |to )(\w+(?: \w+)?)")
-_LABELLED = re.compile(r"(.+) (?:for|on) (?:the|my) shopping list|shopping list (.+)")
+_LABELLED = re.compile(r"(.+) for (?:the|my) shopping list|shopping list (.+)")
 _ONE_MORE = re.compile(
     r"(?:oh )?(?:(?:and|also|plus) )+(.+?)(?: too| as well| while you are at it)?(?: please)?"
     r"|(.+) (?:too|as well)"

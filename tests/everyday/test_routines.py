@@ -77,7 +77,7 @@ def test_words_that_only_a_caller_of_the_clock_scheduled_are_not_obeyed(househol
     home = household(surfaces=[ListsSurface])
 
     def schedule(authority):
-        call = SimpleNamespace(call=SimpleNamespace(authority=authority))
+        call = SimpleNamespace(call=SimpleNamespace(id="call", authority=authority))
         setting = home.clock.set(call, "request", "add tea to the list", seconds=5)
         home.loop.run_until_complete(setting)
 

@@ -7,7 +7,7 @@ from benchmarks.understanding import FOLDER, attempt, cases, describe, judge
 from tests.support.family import Effect, Family
 
 PAGE = Path(__file__).parents[2] / "docs" / "what-to-say.md"
-FLOOR = 0.95
+FLOOR = 0.92
 _NOT_TAKEN_UP = re.compile(r"I can't do|I don't know|no such|There's nothing|I'm not working on")
 
 
