@@ -72,7 +72,7 @@ def wake(folder, options):
             brief * 2, speakers, forms, strict=False
         )
     ][: options.count]
-    scene = scene_of(requests, gap=4.5)
+    scene = scene_of(requests, lead_in=5, gap=4.5)
     if options.snr is not None:
         recordings.add_noise(
             scene, options.snr, other_speech() if options.over == "speech" else None

@@ -69,7 +69,7 @@ class Attention:
                 return addressing.after_stock_word(text)
         elif (request := addressing.after_name(text)) is not None:
             utterance.named = True
-            return request
+            return addressing.first_sentence(request) if utterance.in_crowd else request
         elif addressing.mentions_name(text):
             utterance.named = False  # "Nora is…" has turned out to be "Nora is coming tomorrow".
         if utterance.named or utterance.standing is Standing.SUMMONED:

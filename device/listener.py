@@ -9,8 +9,9 @@ from typing import Any
 from device import turns
 from device.attention import Attention
 from device.audio.mixer import Mixer
-from device.audio.samples import Samples
+from device.audio.samples import Samples, level
 from device.hearing import addressing, wake
+from device.hearing.crowd import Crowd
 from device.hearing.ear import FRAME, FRAME_SECONDS, LEAD_IN_FRAMES, Ear, Frame
 from device.hearing.transcriber import Transcriber
 from device.speaking.mouth import MOST_STRAYS, Mouth
@@ -49,6 +50,7 @@ class Listener:
         self._ear, self._turns, self._allowance = Ear(), Turns(), wake.Allowance()
         self._lead_in: deque[Samples] = deque(maxlen=3 * LEAD_IN_FRAMES)
         self._backlog: deque[Frame] = deque(maxlen=MOST_BACKLOG_FRAMES)
+        self._crowd = Crowd()
         self._now = 0.0  # By the microphone's samples, so that a busy moment is not a silence.
         self._judging: asyncio.Task[None] | None = None
         self._glancing: asyncio.Task[None] | None = None
@@ -79,7 +81,7 @@ class Listener:
         self._carry_on()
 
     def _take(self, frame: Frame) -> None:
-        event = self._turns.advance(frame.voiced, self._now)
+        event = self._turns.advance(self._is_voiced(frame), self._now)
         if event is Event.ONSET:
             self._begin()
         self._lead_in.append(frame.samples)
@@ -102,6 +104,7 @@ class Listener:
         elif event is Event.END:
             self.utterance = None
             if utterance.request is not None:
+                self._crowd.forget_call()
                 self._lead_in = deque(utterance.frames[-4:], self._lead_in.maxlen)
             self.on_turn(utterance)
             self._carry_on()
@@ -109,6 +112,15 @@ class Listener:
             self._keep_watch(utterance)
         if event:
             self.on_change()
+
+    def _is_voiced(self, frame: Frame) -> bool:
+        utterance = self.utterance
+        in_exchange = self._ear.expectant or (utterance is not None and utterance.is_attended)
+        judge = self._crowd.foreground if in_exchange else self._crowd.overhear
+        voiced = judge(frame.voiced, level(frame.samples))
+        if utterance:
+            utterance.in_crowd = self._crowd.is_talking
+        return voiced
 
     def _begin(self) -> None:
         speech, now, earlier = self._mouth.speech, time.monotonic(), list(self._lead_in)

@@ -29,6 +29,7 @@ class Utterance:
     before: list[Samples] = field(default_factory=list)
     over_speech: bool = False  # It began while Nora was speaking.
     voiced_seconds: float = 0
+    in_crowd: bool = False  # Other talk goes on behind it.
     suspected: bool = False  # A glance caught something like the name.
     unglanced: int = 0  # Frames.
     glances: int = 0

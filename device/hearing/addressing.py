@@ -42,6 +42,10 @@ def after_name(text: str) -> str | None:
     return last[1] or None if last else None
 
 
+def first_sentence(text: str) -> str:
+    return re.split(r"(?<=[.?!]) (?=[A-Z])", text)[0]
+
+
 def mentions_name(text: str) -> bool:
     return bool(re.search(rf"(?i)\b{_NAME}\b", text))
 

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from device import turns
 from device.attention import Attention
 from device.hearing import addressing
+from device.hearing.crowd import Crowd
 from device.hearing.wake import SHARE_OF_A_CORE, Allowance
 from device.turns import Event, State, Turns
 from device.utterance import Standing, Utterance
@@ -125,6 +126,15 @@ def test_a_television_cannot_keep_the_window_open(attention):
 def test_a_ringing_alarm_admits_only_what_silences_it(attention):
     assert request(attention, "Stop!", 50, ringing=True) == "Stop!"
     assert request(attention, "Unlock the door.", 50, ringing=True) is None
+
+
+@pytest.mark.parametrize(("television", "stays_voiced"), [(0.03, False), (0, True)])
+def test_a_turn_ends_when_only_the_television_is_left(television, stays_voiced):
+    crowd = Crowd()
+    for level in [television] * 200 + [0.1] * 30:
+        crowd.overhear(level > 0, level)
+    assert all(crowd.foreground(True, level) for level in [0.1, 0.03, 0.03] * 10)
+    assert [crowd.foreground(True, 0.03) for _ in range(20)][-1] == stays_voiced
 
 
 def test_overheard_speech_gets_a_bounded_share_of_a_core():
