@@ -55,7 +55,14 @@ class Deliberator:
 
     def is_thinking(self, goal: Goal) -> bool:
         """Also true while the goal must wait for a free place."""
-        return goal.id in self._tasks or (goal.pursuit == MODEL and len(self._tasks) >= AT_ONCE)
+        return goal.id in self._tasks or (goal.pursuit == MODEL and not self._has_room(goal))
+
+    def _has_room(self, goal: Goal) -> bool:
+        """A call in flight is charged when it ends, so it must already count against the budget."""
+        root, goals = self._agenda.root(goal), self._agenda.goals
+        in_flight = sum(id in goals and self._agenda.root(goals[id]) is root for id in self._tasks)
+        affordable = not in_flight or root.cycles + in_flight < self._budget
+        return affordable and len(self._tasks) < AT_ONCE
 
     def interrupt(self) -> None:
         """The person goes first. Each cycle starts again, with what they said in view."""
@@ -76,7 +83,7 @@ class Deliberator:
         moved = False
         for goal in self._agenda.goals.values():
             holder = goal.question.holder if goal.question and goal.status in RUNNING else None
-            if holder and goal.id not in self._tasks and len(self._tasks) < AT_ONCE:
+            if holder and goal.id not in self._tasks and self._has_room(goal):
                 if self._obstacle() or self._agenda.root(goal).cycles >= self._budget:
                     self._questions.pass_up(goal)
                     moved = True
