@@ -44,6 +44,7 @@ class Understanding:
         """Fills in the utterance's request, and returns the silence that should end the turn."""
         heard = await self._transcribe(utterance, spend)
         utterance.stages["recognised"] = time.monotonic()
+        was_named = utterance.named
         request = self._attention.request_in(heard.text, utterance, self._is_familiar)
         if utterance.is_answered and words(utterance.request or "").startswith(
             words(request or "")
@@ -55,6 +56,11 @@ class Understanding:
             if heard.score > CLEARLY:  # What follows is quicker to hear alone.
                 utterance.before = utterance.frames[:-KEPT_FRAMES]
                 del utterance.frames[:-KEPT_FRAMES]
+            elif not was_named:
+                # Too doubtful to open the window, unless it holds. A request may yet follow.
+                utterance.request, utterance.named, utterance.suspected = None, False, True
+                if await self._transcriber.holds_unprompted(heard):
+                    utterance.request, utterance.named = "", True
             return NAME_ALONE
         if request is None and not self._deserves_second_hearing(utterance, heard):
             return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 UNLIKELY, PLAINLY = -1.1, -0.2  # Mean log-probability of a token.
 BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 4, 200
 CAREFUL_FRAMES = 300
+NEUTRAL_PROMPT = "Hello."
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
@@ -97,6 +98,17 @@ class Transcriber:
         )
         score, text = max(zip(scores, texts, strict=True))
         return heard._replace(text=text) if own - score <= NEARLY else heard
+
+    async def holds_unprompted(self, heard: Heard) -> bool:
+        """The name is in the prompt, so any mumble of two syllables drifts towards it."""
+        if heard.speech is None:
+            return True
+        readings = await self._run(None, self._recogniser.read, heard.speech, NEUTRAL_PROMPT)
+        if not readings:
+            return False
+        texts, likelihoods = [heard.text, readings[0].text], self._recogniser.likelihoods
+        own, free = await self._run(None, likelihoods, heard.speech, NEUTRAL_PROMPT, texts)
+        return free - own <= BENEFIT_OF_THE_DOUBT
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
         """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
