@@ -126,8 +126,8 @@ def human(folder, _):
 
 def barge_in(folder, _):
     scene = Scene()
-    for number in range(12):
-        scene.say("Nora, what can you do?").wait(2.5 + number * 0.07).say(
+    for number in range(8):
+        scene.say("Nora, what can you do?").wait(4.5 + number * 0.07).say(
             "Nora, stop it please."
         ).wait(3)
 

@@ -68,9 +68,7 @@ def wake(folder, options):
         recordings.at_level(
             resampled(spoken(text.replace("Nora, ", form), voice), round(RATE * speed), RATE)
         )
-        for text, (speed, voice), form in zip(
-            brief * 2, speakers, forms, strict=False
-        )
+        for text, (speed, voice), form in zip(brief * 2, speakers, forms, strict=False)
     ][: options.count]
     scene = scene_of(requests, lead_in=5, gap=4.5)
     if options.snr is not None:

@@ -3,13 +3,15 @@
 from collections.abc import Callable
 
 from device.hearing import addressing
+from device.phrases import STOP
 from device.utterance import Standing, Utterance
-from nora.language.text import is_request
+from nora.language.text import is_request, plain
 
 SUMMONED_SECONDS = 8
 MOST_STRAYS, MOST_FOLLOW_UPS = 2, 30  # Or one false wake would start a talk with the television.
 OWN_WORDS_SECONDS = 3
 WORDS_A_SECOND = 6
+LEAST_INTERRUPTION_SECONDS = 0.55  # Echo that slips through is over sooner, as Nora pauses.
 
 
 class Attention:
@@ -77,6 +79,9 @@ class Attention:
         if utterance.standing is Standing.RINGING:
             return text if addressing.silences_alarm(text) else None
         if utterance.standing is Standing.OVERHEARD or addressing.is_backchannel(text):
+            return None
+        brief = utterance.over_speech and utterance.voiced_seconds < LEAST_INTERRUPTION_SECONDS
+        if brief and not STOP.fullmatch(plain(text)):
             return None
         return text if is_familiar(text) or (self._open_minded and is_request(text)) else None
 

@@ -104,6 +104,7 @@ def test_a_trace_of_echo_is_too_short_to_be_a_sentence(attention):
         return attention.request_in(text, utterance, lambda _: True)
 
     assert over_speech("Read them all.", 0.2) is None
+    assert over_speech("Thank you.", 0.4) is None
     assert over_speech("Stop.", 0.2) == "Stop."
     assert over_speech("Read them all.", 0.6) == "Read them all."
 
