@@ -10,7 +10,7 @@ from nora.language.text import is_request, plain
 SUMMONED_SECONDS = 8
 MOST_STRAYS, MOST_FOLLOW_UPS = 2, 30  # Or one false wake would start a talk with the television.
 OWN_WORDS_SECONDS = 3
-WORDS_A_SECOND = 6
+WORDS_A_SECOND, MOST_GARBLED_WORDS = 6, 4
 LEAST_INTERRUPTION_SECONDS = 0.55  # Echo that slips through is over sooner, as Nora pauses.
 
 
@@ -83,7 +83,11 @@ class Attention:
         brief = utterance.over_speech and utterance.voiced_seconds < LEAST_INTERRUPTION_SECONDS
         if brief and not STOP.fullmatch(plain(text)):
             return None
-        return text if is_familiar(text) or (self._open_minded and is_request(text)) else None
+        if is_familiar(text) or (self._open_minded and is_request(text)):
+            return text
+        # The canceller garbles the first syllables, and a few words over Nora mostly mean this.
+        few = len(text.split()) <= MOST_GARBLED_WORDS and not utterance.in_crowd
+        return "Stop." if utterance.over_speech and few else None
 
     def _keep_following(self, now: float) -> None:
         capped = self._strays >= MOST_STRAYS or self._follow_ups >= MOST_FOLLOW_UPS

@@ -14,7 +14,7 @@ from device.phrases import STOP
 from device.reflexes import Reflexes
 from device.utterance import Standing, Utterance
 from nora.errors import DiskFull
-from nora.language.text import is_unfinished, plain, words, yes_or_no
+from nora.language.text import is_request, is_unfinished, plain, words, yes_or_no
 
 RECEIPT_SECONDS = 0.5
 SECOND_HEARING_AFTER_SECONDS = 0.1  # Lets in the faint end of the last word.
@@ -62,6 +62,11 @@ class Understanding:
                 if await self._transcriber.holds_unprompted(heard):
                     utterance.request, utterance.named = "", True
             return NAME_ALONE
+        called = utterance.named and not was_named and heard.score <= CLEARLY
+        odd = request and called and not is_request(request)
+        if odd and not await self._transcriber.holds_unprompted(heard):
+            utterance.request, utterance.named = None, False
+            return turns.OVERHEARD
         if request is None and not self._deserves_second_hearing(utterance, heard):
             return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD
         utterance.speaker = await self._reflexes.introductions.identify(utterance.whole_audio)

@@ -20,7 +20,7 @@ _NEARLY_THE_NAME = re.compile(
     rf"(?i)^{_GREETING}(\w{{1,3}}{_NAME}|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
 )
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
-_BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|yeah|yes|yep|ok|right|sure|i see|wow)+")
+_BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|ahem|yeah|yes|yep|ok|right|sure|i see|wow)+")
 _SILENCING = re.compile(
     r"((ok|please|yes) )*(stop|snooze|dismiss|enough|cancel|turn (it|that) off)\b"
 )

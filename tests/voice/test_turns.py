@@ -109,6 +109,12 @@ def test_a_trace_of_echo_is_too_short_to_be_a_sentence(attention):
     assert over_speech("Read them all.", 0.6) == "Read them all."
 
 
+def test_a_few_garbled_words_over_nora_silence_it_and_are_not_kept(attention):
+    utterance = Utterance(Standing.FOLLOWING, [], 0, over_speech=True, voiced_seconds=1)
+    assert attention.request_in("Or a pea quite.", utterance, lambda _: False) == "Stop."
+    assert attention.request_in("Mm-hmm.", utterance, lambda _: False) is None
+
+
 def test_the_name_at_a_lull_may_turn_out_to_be_talk_about_nora(attention):
     utterance = Utterance(Standing.OVERHEARD, [], 50)
     assert attention.request_in("Nora is...", utterance, lambda _: True)
