@@ -171,7 +171,8 @@ class Listener:
             self._glancing = self._spawn(self._glance(utterance))
 
     async def _glance(self, utterance: Utterance) -> None:
-        affordable = self._allowance.left(self._now) > (SCANT if utterance.glances else 0)
+        # Speech that begins after a pause always gets its glance, or talk would leave Nora deaf.
+        affordable = not utterance.glances or self._allowance.left(self._now) > SCANT
         utterance.unglanced, utterance.glances = 0, utterance.glances + 1
         if self._stock_word or not affordable:
             return

@@ -20,7 +20,7 @@ from nora.messages import MAX_UTTERANCE_CHARACTERS, Intent, Line, Verb
 from nora.settings import Settings
 from nora.surface import Surface, changes, reads
 
-TAKEN_UP_WITHIN_SECONDS = 1
+TAKEN_UP_WITHIN_SECONDS = 2
 QUICK_ANSWER_SECONDS = 3
 PATIENT_SECONDS = 30
 ANNOUNCEMENT_SECONDS = 12 * 3600

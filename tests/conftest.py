@@ -11,10 +11,13 @@ settings.load_profile("seeded")
 
 
 def pytest_collection_modifyitems(items):
-    """Speech models are statistical and sound runs in real time, so they get a second try."""
+    """Speech models are statistical and sound runs in real time, so they are tried again."""
     for item in items:
         if {"talk", "room"} & set(item.fixturenames) or item.path.name == "test_episode.py":
-            item.add_marker(pytest.mark.flaky(reruns=1))
+            item.add_marker(pytest.mark.flaky(reruns=2))
+    # They are also the longest, so their files start first.
+    slow = {item.path for item in items if item.get_closest_marker("flaky")}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture

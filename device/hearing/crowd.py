@@ -43,7 +43,11 @@ class Crowd:
 
     def _measure(self) -> float:
         before, latest = list(self._heard)[:-UNSURE_FRAMES], list(self._heard)[-UNSURE_FRAMES:]
-        if len(before) < LEAST_FRAMES or sum(map(bool, before)) < STEADY_SHARE * len(before):
+        steady = (
+            sum(map(bool, part)) >= STEADY_SHARE * len(part)
+            for part in (before, before[-LEAST_FRAMES:])
+        )
+        if len(before) < LEAST_FRAMES or not all(steady):
             return 0
         level = MARGIN * sorted(before)[len(before) * 99 // 100]
         self._credit = 2 * HANGOVER_FRAMES if max(latest) > CLEARLY_LOUDER * level else BLIND_FRAMES

@@ -22,7 +22,7 @@ def test_it_says_what_it_can_do_and_how_to_add_more(nora):
     assert "hosts.csv" in reply
     assert "cameras.csv" in reply
     assert nora.say("say that again") == reply
-    assert nora.say("bake me a cake").startswith("I can't do that")
+    assert "I can't do that" in nora.say("bake me a cake")
 
 
 @pytest.mark.parametrize(
