@@ -5,6 +5,7 @@ from collections import deque
 KNOWN_FRAMES, LEAST_FRAMES = 300, 60
 UNSURE_FRAMES = 55  # The latest ones may hold the call itself.
 STEADY_SHARE = 0.5
+RECENT_FRAMES, PAUSE_FRAMES = 130, 20
 MARGIN, CLEARLY_LOUDER = 1.1, 1.3
 HANGOVER_FRAMES = 8  # Soft syllables sink below the television.
 BLIND_FRAMES = 60  # How long a caller who is no louder is taken to go on.
@@ -43,11 +44,10 @@ class Crowd:
 
     def _measure(self) -> float:
         before, latest = list(self._heard)[:-UNSURE_FRAMES], list(self._heard)[-UNSURE_FRAMES:]
-        steady = (
-            sum(map(bool, part)) >= STEADY_SHARE * len(part)
-            for part in (before, before[-LEAST_FRAMES:])
-        )
-        if len(before) < LEAST_FRAMES or not all(steady):
+        # Talk that paused before the call has lulls of its own, and needs none of this.
+        recent = "".join("#" if level else "." for level in self._heard)[-RECENT_FRAMES:]
+        steady = sum(map(bool, before)) >= STEADY_SHARE * len(before)
+        if len(before) < LEAST_FRAMES or not steady or "." * PAUSE_FRAMES in recent:
             return 0
         level = MARGIN * sorted(before)[len(before) * 99 // 100]
         self._credit = 2 * HANGOVER_FRAMES if max(latest) > CLEARLY_LOUDER * level else BLIND_FRAMES
