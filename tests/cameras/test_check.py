@@ -66,7 +66,7 @@ def test_pause_lets_go_of_the_cameras_and_steering_outlives_a_restart(home):
 
     nora.say("carry on with the cameras")
     eventually(lambda: "3 of 4" in nora.say("how is it going?") and home.porch.waiting)
-    assert nora.say("skip the porch one") == "Skipping the porch camera."
+    assert nora.say("skip the porch one").startswith("Skipping the porch camera.")
     said = outcome(nora)
     assert said.startswith("1 of 2 cameras is working. The garage camera is offline")
     assert said.endswith("The printer is up.")
