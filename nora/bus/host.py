@@ -120,7 +120,7 @@ class Host(Link):
             self._begin(effector, call, caller, kept)
 
     def _restate(self, running: _Running, call: Call) -> None:
-        if call.cancelled:
+        if call.cancelled or running.invocation.call.cancelled:
             _cancel(running)
             return
         try:
@@ -187,9 +187,11 @@ def _fitted(event: Event) -> tuple[Event, bytes]:
 
 
 def _cancel(running: _Running) -> None:
-    running.invocation.call.cancelled = True
-    if not running.task.cancelling():  # A second cancellation would cut its cleaning up short.
+    # A second cancellation would cut its cleaning up short. `Task.cancelling` is no guide to that:
+    # it also counts the effector's own short timeouts, after which it goes on.
+    if not running.invocation.is_ending:
         running.task.cancel()
+    running.invocation.call.cancelled = True
 
 
 def _cancelled(call: Call) -> Event:

@@ -39,6 +39,11 @@ class Invocation:
     def held(self) -> bool:
         return self.paused or self._question is not None
 
+    @property
+    def is_ending(self) -> bool:
+        """It has been cancelled, or has run out of time."""
+        return self.call.cancelled or (self._clock is not None and self._clock.expired())
+
     def progress(
         self, done: int = 0, total: int = 0, outstanding: Sequence[str] = (), text: str = ""
     ) -> None:

@@ -100,6 +100,15 @@ def test_a_repeated_late_or_cancelled_call_does_not_act(nora, tap):
     assert cups[cups.index("once") :] == ["once", "last"]
 
 
+def test_a_cancellation_is_not_lost_to_a_timeout_inside_the_effector(nora, tap):
+    topic = "nora/call/kettle/reads/simmer/owner"
+    for _ in range(20):
+        simmering = asdict(Call("kettle.simmer"))
+        assert tap.outcome(topic, simmering)["kind"] == "progress"
+        tap.send(topic, simmering | {"cancelled": True})
+    eventually(lambda: nora.call("kettle.watched") == 0, 5)
+
+
 def test_a_change_cannot_be_passed_off_as_a_reading(nora, tap):
     disguised = tap.outcome("nora/call/kettle/reads/boil/owner", boil("disguised"))
     assert disguised["code"] == "invalid" and "disguised" not in boiled(nora.home)

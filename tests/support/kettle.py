@@ -1,6 +1,7 @@
 """A plug-in whose changes can be counted from outside: each boil adds a line to a file."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -40,6 +41,19 @@ class Kettle(Surface):
         try:
             call.progress(text="watching")
             await asyncio.Event().wait()
+        finally:
+            self.watchers -= 1
+
+    @reads(endless=True)
+    async def simmer(self, call: Invocation) -> None:
+        """Watch it too, with a timeout of its own that is always just running out."""
+        self.watchers += 1
+        try:
+            call.progress(text="simmering")
+            while True:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(0):
+                        await asyncio.Event().wait()
         finally:
             self.watchers -= 1
 
