@@ -5,14 +5,34 @@ import math
 import os
 import signal
 import subprocess
+import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 PR_SET_PDEATHSIG = 1
 STEADY_AFTER_SECONDS = 5
 LONGEST_WAIT_SECONDS = 5
 STOP_WITHIN_SECONDS = 3
 WATCHDOG_SECONDS = 30
+
+
+def dying_with_us(number: signal.Signals) -> Callable[[], object]:
+    """A `preexec_fn` that has the kernel send a signal when this process ends, however it does."""
+    return partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, number)
+
+
+def nora_in(home: Path, flags: list[str]) -> subprocess.Popen[bytes]:
+    """A scratch `nora run`. Its first line of output says that it is ready."""
+    return subprocess.Popen(
+        [sys.executable, "-P", "-m", "appliance", "run", *flags],
+        env=os.environ | {"NORA_HOME": str(home)},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        preexec_fn=dying_with_us(signal.SIGTERM),
+    )
 
 
 class Child:
@@ -23,7 +43,6 @@ class Child:
         self._wait = 0.0
 
     def start(self, **environment: str) -> None:
-        prctl = ctypes.CDLL(None).prctl
         self.start_at = time.monotonic()
         self.process = subprocess.Popen(
             self._command,
@@ -31,7 +50,7 @@ class Child:
             bufsize=0,
             env=os.environ | self._environment | environment,
             # No orphan may hold the microphone after the launcher is killed.
-            preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGKILL),
+            preexec_fn=dying_with_us(signal.SIGKILL),
         )
 
     def feed(self) -> None:

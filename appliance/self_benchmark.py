@@ -1,10 +1,7 @@
 """`nora benchmark`: a scratch Nora hears recorded requests, and its loudspeaker is measured."""
 
 import itertools
-import os
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
@@ -13,6 +10,7 @@ import numpy as np
 import psutil
 import soundfile
 
+from appliance.child import nora_in
 from device.audio.samples import HEARING_RATE as RATE
 from device.audio.samples import Samples, resampled, silence
 from device.speaking.synthesiser import AUDIBLE, Synthesiser
@@ -64,17 +62,8 @@ def _recording(speaker: Synthesiser, count: int, lead_in: float) -> tuple[Sample
 
 
 def _run(home: Home, mic: Path, speaker: Path, idle_seconds: int) -> None:
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        "appliance",
-        "run",
-        f"--mic={mic}",
-        f"--speaker={speaker}",
-    ]
-    started, environment = time.monotonic(), os.environ | {"NORA_HOME": str(home.root)}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as nora:
+    started = time.monotonic()
+    with nora_in(home.root, [f"--mic={mic}", f"--speaker={speaker}"]) as nora:
         if not (nora.stdout and nora.stdout.readline()):
             raise NoraError("Nora did not start. Run: nora doctor")
         print(f"Start to ready      {time.monotonic() - started:.1f} s", flush=True)

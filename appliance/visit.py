@@ -4,8 +4,9 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from nora.bus.caller import Caller, surface_of
+from nora.bus.caller import Caller
 from nora.bus.endpoint import Endpoint
+from nora.bus.wire import surface_of
 from nora.errors import NoraError
 from nora.home import Home
 from nora.policy import VIEWER
@@ -34,7 +35,7 @@ def surfaces_at(home: Home, endpoint: Endpoint) -> set[str]:
 
 
 def present_surfaces(home: Home) -> set[str]:
-    """None if the bus cannot be reached."""
+    """Empty if the bus cannot be reached."""
     try:
         return surfaces_at(home, Endpoint.load(home))
     except NoraError:

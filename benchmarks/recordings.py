@@ -71,8 +71,11 @@ def longest_speech(samples):
     return samples[max(0, span[0] * FRAME - RATE // 10) : (span[-1] + 1) * FRAME]
 
 
-def in_follow_up(requests, gap=4.5):
-    """A scene with each request inside the follow-up window, and their places in its spans."""
+def in_follow_up(requests, gap=6):
+    """A scene with each request inside the follow-up window, and their places in its spans.
+
+    The gap outlasts the longest reply: "never mind" over a reply only silences it.
+    """
     scene, places = Scene(), []
     for number, request in enumerate(requests):
         if number % CLIPS_AN_OPENER == 0:

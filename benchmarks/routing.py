@@ -25,8 +25,8 @@ from tests.support.desk import Desk
 
 SCENES = yaml.load(Path(__file__).with_suffix(".yaml").read_text(), yaml.BaseLoader)
 CAMERAS, HOSTS = ["garage", "porch", "garden", "driveway"], ["NAS", "printer", "router"]
-ROOMS = "kitchen hall attic cellar office studio barn annex lobby yard".split()  # noqa: SIM905
-THINGS = "north south east west upper lower front rear side inner".split()  # noqa: SIM905
+ROOMS = "kitchen hall attic cellar office studio barn annex lobby yard".split()
+THINGS = "north south east west upper lower front rear side inner".split()
 CROWD = [f"{thing} {room} {n}" for room in ROOMS for thing in THINGS for n in range(10)]
 
 

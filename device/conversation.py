@@ -10,12 +10,13 @@ from typing import Any, Literal
 
 from device.outbox import Outbox, Pending, Urgency
 from nora.cell import Cell
+from nora.cell.retention import FORGOTTEN
 from nora.errors import DiskFull
 from nora.goals import Status
 from nora.messages import Intent, Line, Receipt, Remark
 from nora.redaction import redact
 
-OUTBOX, FORGOTTEN = "secret/voice/outbox", "world/data/forgotten"
+OUTBOX = "secret/voice/outbox"
 ACKNOWLEDGEMENT = "One moment."
 OWN_LINE_SECONDS = 60
 ANSWER_WITHIN_SECONDS = 10  # Anything later is a background result.

@@ -38,11 +38,9 @@ class Listener:
         stock_word: wake.StockWord | None,
         spawn: Callable[[Coroutine[Any, Any, None]], asyncio.Task[None]],
     ) -> None:
-        self._transcriber, self._understanding, self._attention = (
-            transcriber,
-            understanding,
-            attention,
-        )
+        self._transcriber = transcriber
+        self._understanding = understanding
+        self._attention = attention
         self._mouth, self._mixer, self._stock_word, self._spawn = mouth, mixer, stock_word, spawn
         self.on_turn: Callable[[Utterance], None] = lambda _: None
         self.on_change: Callable[[], None] = lambda: None
@@ -176,10 +174,8 @@ class Listener:
         utterance.unglanced, utterance.glances = 0, utterance.glances + 1
         if self._stock_word or not affordable:
             return
-        start, window = (
-            max(0, len(utterance.frames) - WINDOW_FRAMES),
-            utterance.audio[-wake.WINDOW :],
-        )
+        start = max(0, len(utterance.frames) - WINDOW_FRAMES)
+        window = utterance.audio[-wake.WINDOW :]
         first = utterance.frames[start]
         if await self._transcriber.glance(window, self._allowance.spend):
             utterance.suspected = True

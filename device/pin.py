@@ -9,11 +9,11 @@ import time
 from nora.cell import Cell
 from nora.errors import BadInput
 from nora.language.text import plain
-from nora.language.values import number
+from nora.language.values import SOUNDS_LIKE, number
 
 SECRET, FAILURES = "secret/voice/pin", "secret/voice/pin-failures"
 FREE_TRIES, FIRST_LOCK_SECONDS, LONGEST_LOCK_SECONDS = 3, 60, 3600
-_SOUNDS_LIKE = {"won": "one", "to": "two", "too": "two", "for": "four", "ate": "eight", "o": "oh"}
+_SOUNDS_LIKE = SOUNDS_LIKE | {"o": "0"}
 _LEAD_IN = re.compile(r"^((it|that) is |(my |the )?(pin|code)( number| code)?( is)? )+")
 
 

@@ -67,10 +67,8 @@ class Room:
         self._tick: asyncio.TimerHandle | None = None
 
         recogniser, self._synthesiser = _load_models(voice)
-        transcriber, spawn = (
-            Transcriber(recogniser, Spotter(), Lexicon(talk.cell)),
-            self._tasks.create_task,
-        )
+        transcriber = Transcriber(recogniser, Spotter(), Lexicon(talk.cell))
+        spawn = self._tasks.create_task
         by_name, has_model = voice.wake_word == "nora", bool(settings.of(ModelSettings).name)
         self._attention = attention = Attention(
             voice.follow_up, by_name, has_model or voice.engine == "openai"

@@ -14,7 +14,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, Self
 
 from nora.bus.caller import Caller
-from nora.bus.wire import Call, EffectorSpec, Event, start_by
+from nora.bus.wire import Call, EffectorSpec, Event
 from nora.errors import CallFailed
 from nora.home import Home
 from nora.policy import OWNER, VIEWER
@@ -90,15 +90,12 @@ class Nora:
                 elif answer is None:
                     raise CallFailed(f"{call.effector} needs to know: {event.value['text']}")
                 else:
-                    call.answers[event.value["text"]] = answer(event.value["text"])
-                    call.deadline = start_by()
+                    call.answer(event.value["text"], answer(event.value["text"]))
                     self._caller.send(call, events.append)
         except BaseException:
             self._caller.cancel(call)
             raise
-        if event.kind == "error":
-            raise CallFailed(event.value, event.code or "failed")
-        return event.value
+        return event.result()
 
     def _pump(self, done: Callable[[], bool], seconds: float | None, what: str) -> None:
         start = time.monotonic()

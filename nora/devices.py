@@ -29,6 +29,7 @@ COLOURS = {
     "white": (255, 255, 255),
 }
 OPENINGS = frozenset({"door", "window", "opening", "garage", "gate"})
+SORT_OF_UNIT = {"°C": "temperature", "°F": "temperature", "W": "power"}
 LOW_BATTERY_PERCENT = 20
 RUNNING_WATTS = 10  # An appliance that draws this much is at work.
 _AT_REST = frozenset({"off", "idle", "finished", "done", "complete", "completed", "end", "stopped"})

@@ -39,10 +39,8 @@ class Collapsing(logging.Filter):
     def filter(self, record: logging.LogRecord) -> bool:
         if time.monotonic() - self._since > LOG_WINDOW_SECONDS:
             self._passed, self._since = {}, time.monotonic()
-        passed, text = (
-            self._passed.setdefault((record.pathname, record.lineno), []),
-            record.getMessage(),
-        )
+        passed = self._passed.setdefault((record.pathname, record.lineno), [])
+        text = record.getMessage()
         if len(passed) >= LOG_LINES or passed.count(text) >= LOG_REPEATS:
             return False
         passed.append(text)

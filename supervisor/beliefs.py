@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from nora.bus.wire import EffectorSpec
 from nora.cell import Cell, Item
-from nora.goals import Goal
+from nora.goals import Goal, load_goal
 from nora.language.grammar import Grammar, Match
 from nora.settings import Settings
-from supervisor.decision import Clarification, Decision
+from supervisor.decision import Clarification, Decision, qualified
 from supervisor.meaning import Meaning
 
 if TYPE_CHECKING:
@@ -63,6 +63,12 @@ class Beliefs:
 
     def has(self, surface: str) -> bool:
         return any(name.startswith(f"{surface}.") for name in self.effectors)
+
+    def just_found(self, pursuit: Any) -> Any:
+        """The findings of such a goal, if the last thing said began it."""
+        focus = self.focus
+        goal = load_goal(self.cell, focus.goal) if focus.goal_at >= focus.at else None
+        return goal.findings if goal and goal.pursuit == qualified(pursuit) else None
 
     @property
     def work(self) -> list[Goal]:

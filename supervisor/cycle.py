@@ -6,7 +6,7 @@ Nothing here waits, sleeps or touches the network, so tests drive it with their 
 from collections import deque
 from collections.abc import Callable
 
-from nora.bus.wire import Event
+from nora.bus.wire import Event, surface_of
 from nora.cell import Cell, Entry
 from nora.errors import DiskFull
 from nora.goals import RUNNING, Goal, Status
@@ -118,7 +118,7 @@ class Supervisor:
 
     def _learn_names(self) -> None:
         """Keep the grammar in step with the names that the surfaces offer."""
-        surfaces = {name.partition(".")[0] for name in self._bus.effectors}
+        surfaces = {surface_of(name) for name in self._bus.effectors}
         # One that is restarting, or has yet to start, keeps its names.
         surfaces |= set(self._names_written or self.beliefs.note("surfaces", ()))
         written = {name: self.cell.changed_at(f"world/{name}/names") for name in sorted(surfaces)}
@@ -160,7 +160,7 @@ class Supervisor:
             if verdict == Verdict.HUNG and goal.status in RUNNING:
                 owed.hung = True
                 waiting = listing(goal.progress.outstanding) if goal.progress else ""
-                what = waiting or f"the {owed.call.effector.partition('.')[0]}"
+                what = waiting or f"the {surface_of(owed.call.effector)}"
                 self._suspend(goal, verdict, f"I've had nothing from {what} for too long.")
         for goal in self._questions.expired():
             assert goal.question

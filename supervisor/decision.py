@@ -106,6 +106,11 @@ def otherwise(text: str) -> Decision:
     return Decision(say=[Say(text=text)], last_resort=True)
 
 
+def giving_way(decision: Decision, if_so: bool = True) -> Decision:
+    """As a last resort, so that a skill with a better claim to the words has them."""
+    return decision.model_copy(update={"last_resort": if_so})
+
+
 def ask(text: str, choices: Sequence[str] = (), about: str = "") -> Decision:
     """Hold the goal until `goal.answers[text]` is there."""
     return Decision(say=[Say(kind="ask", text=text, choices=list(choices), about=about)])
@@ -119,6 +124,11 @@ def begin(pursuit: Any, title: str, done_when: str, /, **args: Any) -> Decision:
     """Start a goal. The title reads as an order: "Check the cameras"."""
     name = pursuit if isinstance(pursuit, str) else qualified(pursuit)
     return Decision(goals=[Create(title=title, done_when=done_when, pursuit=name, args=args)])
+
+
+def send(pursuit: Any, title: str, effector: str, args: dict[str, Any], **kept: Any) -> Decision:
+    """Start a goal of one call, for a pursuit that `Skill.reports` made with no effector."""
+    return begin(pursuit, title, f"{effector} has answered", effector=effector, args=args, **kept)
 
 
 def call(effector: str, purpose: str = "", /, **args: Any) -> Decision:

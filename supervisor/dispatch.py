@@ -5,7 +5,7 @@ from typing import Protocol
 
 from pydantic import ValidationError
 
-from nora.bus.wire import Authority, Call, EffectorSpec, Event, Fault, start_by
+from nora.bus.wire import Authority, Call, EffectorSpec, Event, Fault, start_by, surface_of
 from nora.errors import CallFailed
 from nora.goals import RUNNING, Goal, Owed, Progress, Question, Status
 from nora.language.phrasing import lower_first
@@ -169,7 +169,7 @@ class Dispatch:
 
     def _await_surface(self, owed: Owed) -> None:
         call, now = owed.call, self._agenda.clock.steady()
-        surface, sent = call.effector.partition(".")[0], owed.kind not in (None, "reads")
+        surface, sent = surface_of(call.effector), owed.kind not in (None, "reads")
         patience = OUTCOME_RETURNS_WITHIN_SECONDS if sent else SURFACE_RETURNS_WITHIN_SECONDS
         given_up = now >= self._missing_until.setdefault(call.id, now + patience)
         if any(name.startswith(f"{surface}.") for name in self._bus.effectors):

@@ -11,7 +11,7 @@ from nora.language.text import words
 MAX_TOKENS = 64
 _ENDING = re.compile(r"(?<=\w{2})(?:([^\Wls])\1(?:ing|ed)|(?<=\w{3})(?:ing|ed|es|e|(?<!s)s))$")
 _EMPTY = frozenset(
-    "the a an my our your this that these those it its them one ones of for to on in at with about"  # noqa: SIM905
+    "the a an my our your this that these those it its them one ones of for to on in at with about"
     " is are was were be am do does did i you we me us what which where who when how and or"
     " whether if should shall would will can any anything thing".split()
 )

@@ -38,6 +38,10 @@ Reporter = Callable[[Any, Goal, Beliefs], Decision]
 Noticer = Callable[[Any, Beliefs], Decision]
 
 
+def _as_sent(goal: Goal, _: Beliefs) -> Decision:
+    return call(goal.args["effector"], **goal.args["args"])
+
+
 @dataclass
 class Skill:
     # Completes "I can …", or is empty when the skill has nothing to work with.
@@ -94,14 +98,19 @@ class Skill:
         self.pursuits[qualified(pursuit)] = pursuit
         return pursuit
 
-    def reports(self, effector: str) -> Callable[[Reporter], Pursuit]:
-        """A pursuit of one call, made with the goal's arguments. The function gets its value."""
+    def reports(self, effector: str | Pursuit = _as_sent) -> Callable[[Reporter], Pursuit]:
+        """A pursuit of one call. The function gets its value.
+
+        Give an effector, to call with the goal's arguments, or a function that makes the call.
+        """
 
         def register(reporter: Reporter) -> Pursuit:
             @wraps(reporter)
             def pursuit(goal: Goal, beliefs: Beliefs) -> Decision:
-                if not goal.results:
-                    return call(effector, lower_first(goal.title), **goal.args)
+                if not goal.results and isinstance(effector, str):
+                    return call(effector, **goal.args)
+                if not goal.results and callable(effector):
+                    return effector(goal, beliefs)
                 if (result := goal.results[-1]).error is not None:
                     return fail(could_not(goal, result.error))
                 return reporter(result.value, goal, beliefs)

@@ -70,9 +70,7 @@ def broker(settings: Settings) -> Findings:
 
 def keys(settings: Settings) -> Findings:
     chat = settings.of(ModelSettings)
-    names = (
-        {chat.key_variable or ("" if chat.base_url else "OPENAI_API_KEY")} if chat.name else set()
-    )
+    names = {chat.secret_name} if chat.name else set()
     if settings.of(VoiceSettings).engine == "openai":
         names.add("OPENAI_API_KEY")
     for name in sorted(names - {""}):

@@ -80,10 +80,8 @@ def _code(home: Home, name: str, logins: dict[str, str], address: str | None) ->
             return Code(
                 machine=name, hosts=hosts, port=bus.port, logins=logins, trusted=bus.trusted
             )
-        hosts, pin = (
-            [address] if address else _own_addresses(),
-            fingerprint(broker.certificate(home)),
-        )
+        hosts = [address] if address else _own_addresses()
+        pin = fingerprint(broker.certificate(home))
         return Code(machine=name, hosts=hosts, port=port, logins=logins, pin=pin)
     except ValueError:
         raise BadInput(f"{address} is not a host name or an address") from None

@@ -1,20 +1,16 @@
 """The demo's home folder, and the Nora that lives in it."""
 
 import asyncio
-import ctypes
-import os
-import signal
 import socket
-import sys
 import threading
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from pathlib import Path
-from subprocess import DEVNULL, PIPE, Popen
+from subprocess import Popen
 from tempfile import TemporaryDirectory
 
-from appliance.child import PR_SET_PDEATHSIG
+from appliance.child import nora_in
 from appliance.demo.cameras import LOOPBACK, start_cameras
 from appliance.demo.devices import start_devices
 from nora.home import Home
@@ -50,15 +46,7 @@ def simulated_home(page_port: int) -> Iterator[Home]:
 
 def start_nora(running: ExitStack, home: Path, flags: list[str]) -> Popen[bytes] | None:
     """None if it ended before it was ready. It has then said why."""
-    prctl = ctypes.CDLL(None).prctl
-    nora = Popen(
-        [sys.executable, "-P", "-m", "appliance", "run", *flags],
-        env=os.environ | {"NORA_HOME": str(home)},
-        stdin=DEVNULL,
-        stdout=PIPE,
-        preexec_fn=lambda: prctl(PR_SET_PDEATHSIG, signal.SIGTERM),
-    )
-    running.enter_context(nora)
+    nora = running.enter_context(nora_in(home, flags))
     running.callback(nora.terminate)
     assert nora.stdout
     return nora if b"Nora is ready\n" in nora.stdout else None

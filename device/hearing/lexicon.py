@@ -16,7 +16,7 @@ LONGEST_NAME_WORDS = 3
 FAMILIAR_SHARE = 0.6
 STYLE = "Nora, set a timer. Pause. Hey Nora, turn off the lights. What's the weather?"
 _COMMON = frozenset(
-    "a an the my our your this that it is are was be of to for in on at and or i you me we can"  # noqa: SIM905
+    "a an the my our your this that it is are was be of to for in on at and or i you me we can"
     " could would will do did does not please what how have has with like get some".split()
 )
 

@@ -16,7 +16,7 @@ SPOTTED_TOKENS = 8
 NEAR_MISS = 4.5  # How far, in log-probability, the name may trail the word that was chosen.
 _PROMPT = [
     "<|startofprev|>",
-    *"ĠNora , Ġstop . ĠHey ĠNora , Ġgo Ġon .".split(),  # noqa: SIM905 (Ġ is a space)
+    *"ĠNora , Ġstop . ĠHey ĠNora , Ġgo Ġon .".split(),  # Ġ is a space.
     "<|startoftranscript|>",
     "<|notimestamps|>",
 ]
@@ -68,10 +68,8 @@ class StockWord:
     def __init__(self, word: str) -> None:
         from pymicro_wakeword import MicroWakeWord, MicroWakeWordFeatures, Model
 
-        self._model, self._features = (
-            MicroWakeWord.from_builtin(Model(word)),
-            MicroWakeWordFeatures(),
-        )
+        self._model = MicroWakeWord.from_builtin(Model(word))
+        self._features = MicroWakeWordFeatures()
 
     def hears(self, samples: Samples) -> bool:
         windows = self._features.process_streaming(to_pcm(samples))

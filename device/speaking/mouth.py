@@ -142,9 +142,7 @@ class Mouth:
         if heard and not pending.recorded:
             talk.record("nora", heard, cut_off=bool(speech.cut))
         is_news = pending.urgency != Urgency.ANSWER or pending.line.goal is not None
-        is_news &= (
-            pending.line.kind != "ask"
-        )  # It may have been answered, and else it is put again.
+        is_news &= pending.line.kind != "ask"  # An open question is put again anyway.
         talk.outbox.remove(pending)
         if speech.cut == "overtaken" and is_news and pending.retries < MOST_RETRIES:
             pending.urgency, pending.retries = Urgency.RESULT, pending.retries + 1

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from nora.boards.model import Condition, Widget
 from nora.cell import Cell
+from nora.language.values import in_natural_order
 
 Row = dict[str, Any]
 
@@ -158,4 +159,4 @@ def chosen(rows: list[Row], widget: Widget) -> list[Row]:
 def _order(value: Any) -> tuple[float, str]:
     if is_number(value):
         return value, ""
-    return float("inf"), re.sub(r"\d+", lambda run: run[0].zfill(12), str(value).casefold())
+    return float("inf"), in_natural_order(str(value))

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from nora.bus.caller import Caller
-from nora.bus.wire import Announcement, Call, Event, start_by
+from nora.bus.wire import Announcement, Call, Event
 from nora.errors import CallFailed
 from nora.home import Home
 
@@ -39,15 +39,12 @@ class AsyncCaller(Caller):
                 elif ask is None:
                     raise CallFailed(f"{call.effector} needs to know: {event.value['text']}")
                 else:
-                    call.answers[event.value["text"]] = await ask(event.value)
-                    call.deadline = start_by()
+                    call.answer(event.value["text"], await ask(event.value))
                     self.send(call, events.put_nowait)
         except BaseException:
             self.cancel(call)
             raise
-        if event.kind == "error":
-            raise CallFailed(str(event.value), event.code or "failed")
-        return event.value
+        return event.result()
 
     def on_connection(self) -> None:
         super().on_connection()
@@ -59,3 +56,22 @@ class AsyncCaller(Caller):
 
     def read_event(self, payload: bytes) -> Event:
         return EVENT.validate_json(payload)
+
+
+class OnDemand:
+    """For a surface that seldom calls others: it connects when it is first awaited."""
+
+    def __init__(self, home: Home, member: str) -> None:
+        self._home, self._member = home, member
+        self._caller: AsyncCaller | None = None
+
+    async def __call__(self) -> AsyncCaller:
+        if self._caller is None:
+            self._caller = AsyncCaller(self._home, self._member)
+            self._connecting = asyncio.create_task(self._caller.connect())
+        await asyncio.shield(self._connecting)
+        return self._caller
+
+    def close(self) -> None:
+        if self._caller:
+            self._caller.close()

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from nora.bus.endpoint import Endpoint
 from nora.bus.link import Deliver, Link
-from nora.bus.wire import Announcement, Call, EffectorSpec, Event, encode
+from nora.bus.wire import Announcement, Call, EffectorSpec, Event, encode, surface_of
 from nora.errors import CallFailed
 from nora.home import Home
 from nora.policy import GATEWAY
@@ -18,10 +18,6 @@ MAX_OWED_CANCELLATIONS = 2_000
 
 log = logging.getLogger(__name__)
 Listener = Callable[[Event], None]
-
-
-def surface_of(effector: str) -> str:
-    return effector.partition(".")[0]
 
 
 class Caller(Link):

@@ -13,6 +13,8 @@ import time
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from nora.errors import CallFailed
+
 MAX_PAYLOAD_BYTES = 1_900_000  # Just under Mosquitto 2.1's default packet limit.
 START_WITHIN_SECONDS = 15
 
@@ -59,6 +61,10 @@ class Authority:
         return None
 
 
+def surface_of(effector: str) -> str:
+    return effector.partition(".")[0]
+
+
 def start_by() -> float:
     return time.time() + START_WITHIN_SECONDS
 
@@ -79,6 +85,9 @@ class Call:
     authority: Authority | None = None
     session: str = ""  # The connection that sent it.
 
+    def answer(self, question: str, text: str) -> None:
+        self.answers[question], self.deadline = text, start_by()
+
 
 @dataclass
 class Event:
@@ -90,6 +99,11 @@ class Event:
     @property
     def final(self) -> bool:
         return self.kind in ("result", "error")
+
+    def result(self) -> Any:
+        if self.kind == "error":
+            raise CallFailed(str(self.value), self.code or "failed")
+        return self.value
 
 
 def encode(message: Announcement | Call | Event) -> bytes:

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from nora.language.phrasing import count, listing
 from nora.language.text import plain
-from nora.language.values import digits
+from nora.language.values import SOUNDS_LIKE, digits
 
 UNITS = {"week": 604_800, "day": 86_400, "hour": 3_600, "minute": 60, "second": 1}
 
@@ -23,7 +23,6 @@ _CARDINAL = (
 _CARDINALS = re.compile(rf"\b{_CARDINAL}(?:(?: point|(?<=[dn]) and)? {_CARDINAL})*")
 _WRITTEN_FRACTIONS = {"½|1/2": "a half", "¼|1/4": "a quarter", "¾|3/4": "3 quarters"}
 _UNIT = r"(?:weeks?|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?|(?<=\d )[hms])\b"
-_MISHEARD = {"to": "2", "too": "2", "for": "4", "won": "1", "ate": "8"}
 _FRACTION = r"(?:(?:a |1 )?(?:half|quarter)|3 quarters?)"
 _PART = (
     rf"(?:(?:(\d+(?:\.\d+)?|an?|(?:a )?couple(?: of)?) (?:and ({_FRACTION}) (?:an? )?)?"
@@ -51,8 +50,8 @@ def numerals(text: str) -> str:
         text = re.sub(
             r"\b(hours? )in(?= [1-5]?\d min)|\b(minutes? )in(?= [1-5]?\d sec)", r"\1\2and", text
         )
-    misheard = rf"\b(for|in) ({'|'.join(_MISHEARD)}) (?={_UNIT})"
-    return re.sub(misheard, lambda m: f"{m[1]} {_MISHEARD[m[2]]} ", text)
+    misheard = rf"\b(for|in) ({'|'.join(SOUNDS_LIKE)}) (?={_UNIT})"
+    return re.sub(misheard, lambda m: f"{m[1]} {SOUNDS_LIKE[m[2]]} ", text)
 
 
 def _amount(said: str) -> float:

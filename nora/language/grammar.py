@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from nora.language import values
 from nora.language.names import Found, Names
 from nora.language.templates import Fit, Templates
-from nora.language.text import corrections, plain
+from nora.language.text import plain
 
 MAX_WORDS = 40
 PRONOUNS = frozenset({"it", "its", "that", "this", "that one", "this one"})
@@ -79,13 +79,7 @@ class Grammar:
 
     def match(self, text: str) -> list[Match]:
         """Every reading, best first. Those with an unknown name come last."""
-        for repaired in corrections(text):
-            found = self._match(repaired)
-            if sure := [m for m in found if not (m.unknown or m.open_ended or m.guessed)]:
-                return sure
-        return self._match(plain(text))
-
-    def _match(self, text: str) -> list[Match]:
+        text = plain(text)
         if not 0 < len(text.split()) <= MAX_WORDS:
             return []
         return sorted(

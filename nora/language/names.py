@@ -10,13 +10,12 @@ from jellyfish import metaphone
 from rapidfuzz import fuzz, process
 
 from nora.language.text import words
-from nora.language.values import digits
+from nora.language.values import SOUNDS_LIKE, digits
 
 ARTICLES = frozenset({"the", "a", "an", "my", "our", "your"})
 SPELT_ALIKE = 80
 SOUNDS_AND_SPELT_ALIKE = 55
 LONGEST_NAME_WORDS = 6
-_HOMOPHONES = {"to": "2", "too": "2", "for": "4", "won": "1", "ate": "8"}
 
 
 class Found(NamedTuple):
@@ -78,7 +77,7 @@ class Names:
         partial = set.intersection(*(self._containing.get(token, set()) for token in tokens))
         if partial and not all(t.isdigit() or t in ARTICLES for t in tokens):
             return self._found(sorted(partial), exact=False)
-        numbered = [*tokens[:-1], _HOMOPHONES.get(tokens[-1], tokens[-1])]
+        numbered = [*tokens[:-1], SOUNDS_LIKE.get(tokens[-1], tokens[-1])]
         near = process.extract(key, self._keys, scorer=fuzz.ratio, limit=8, score_cutoff=50)
         alike = [
             known

@@ -1,10 +1,22 @@
 """Putting things into words."""
 
+import re
 import time
 from collections.abc import Sequence
 from datetime import datetime
 
 MOST_LISTED = 60  # The Voice shortens a long list again when it speaks it.
+_SECOND_PERSON = {
+    "i am": "you are",
+    "i'm": "you're",
+    "i was": "you were",
+    "i": "you",
+    "me": "you",
+    "my": "your",
+    "mine": "yours",
+    "myself": "yourself",
+}
+_FIRST_PERSON = re.compile(rf"(?i)\b({'|'.join(_SECOND_PERSON)})\b(?!-)")
 
 
 def listing(items: Sequence[str], joiner: str = "and", most: int = MOST_LISTED) -> str:
@@ -20,7 +32,16 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 def sentence(text: str) -> str:
     text = text.strip()
-    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "?", "!")) else ".")
+    return upper_first(text) + ("" if text.endswith((".", "?", "!")) else ".")
+
+
+def upper_first(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def retold(text: str) -> str:
+    """The person's words as Nora says them back: "my keys" are "your keys"."""
+    return _FIRST_PERSON.sub(lambda found: _SECOND_PERSON.get(found[0].lower(), found[0]), text)
 
 
 def lower_first(text: str) -> str:

@@ -2,8 +2,10 @@
 
 import re
 
-from nora.language.text import MAX_CORRECTED_WORDS, is_command, plain, words
+from nora.language.text import is_command, plain, words
 from nora.language.values import digits
+
+MOST_WORDS = 32
 
 _CUE = (
     r"(?:no|nope|wait|sorry|actually|oops|oh|hang on|hold on|i meant?|(?:or )?rather"
@@ -64,7 +66,7 @@ def repaired(text: str) -> str | None:
         lambda m: f"{m[1]}, no, " if all(map(_is_number, m.groups())) else m[0], text
     )
     first, *repairs = _MARKER.split(re.sub(r"(?i)\b(?:u+[hm]+|e+rm?|h+m+), ", "", text))
-    if not repairs or len(text.split()) > 2 * MAX_CORRECTED_WORDS:
+    if not repairs or len(text.split()) > MOST_WORDS:
         return None
     for repair in repairs:
         repair = re.sub(r"(?i)^not [^,]+, (?:but )?|, not [^,]+$|[.?!]+$", "", repair)

@@ -2,10 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
 from functools import lru_cache
-
-MAX_CORRECTED_WORDS = 16
 
 _CONTRACTIONS = [
     (r"\b(what|where|how|who|when|why|that|there|it|here|everything)'s\b", r"\1 is"),
@@ -50,11 +47,6 @@ _CLOSING = re.compile(
     r"|(right|for) now|now|at the moment|currently|real quick"
     r"|quickly|if you (can|could|would|(do|would) not mind)|when you (can|get a chance)"
     r"|(will|would) you|cheers|or not|by any chance))+$"
-)
-_CORRECTION = re.compile(
-    r"(?<=\w)[,.;?!…—-]*\s+(?:(?:no|wait|sorry|actually|oops|i meant?|rather|scratch that"
-    r"|make that)\b[,.!]*\s+)+(?=\w)",
-    re.IGNORECASE,
 )
 _QUESTION = re.compile(
     r"(what|which|who|whose|where|when|why|how|is|are|was|were|am|do|does|did|has|have|can|could"
@@ -102,17 +94,6 @@ def plain(text: str) -> str:
     text = " ".join(_HESITATION.sub("", words(_ASIDE.sub(" ", text))).split())
     text = _STAMMER.sub(r"\1", text)
     return _CLOSING.sub("", _OPENING.sub("", text))
-
-
-def corrections(text: str) -> Iterator[str]:
-    """What "check the NAS, no, the printer" may mean, from the smallest repair to the largest."""
-    *earlier, repair = (plain(part) for part in _CORRECTION.split(text))
-    if not earlier or len(first := earlier[0].split()) > MAX_CORRECTED_WORDS:
-        return
-    yield repair
-    for length in range(1, len(first)):
-        for start in range(len(first) - length, 0, -1):
-            yield " ".join([*first[:start], repair, *first[start + length :]])
 
 
 def is_question(text: str) -> bool:

@@ -16,3 +16,8 @@ class ModelSettings(Section):
     timeout: float = Field(30, gt=0, description="Seconds allowed to one reply")
     max_tokens: int = Field(4_000, gt=0, description="Longest reply, reasoning included")
     daily_calls: int = Field(300, ge=0, description="Calls allowed in one local day")
+
+    @property
+    def secret_name(self) -> str:
+        """OpenAI's key goes to another server only if the owner names it."""
+        return self.key_variable or ("" if self.base_url else "OPENAI_API_KEY")

@@ -1,15 +1,14 @@
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, StringConstraints, field_validator
+from pydantic import ConfigDict, Field, StringConstraints, field_validator
 
 from nora.errors import BadInput
-from nora.settings import Section, Table
+from nora.settings import OneOrMore, Section, Table
 
 MAX_REQUESTS = 30
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
-OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
 class Routine(Table):

@@ -3,7 +3,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo
 
-from nora.settings import HomePath, Section, Table
+from nora.settings import HomePath, OneOrMore, Section, Table
 
 # These hold processes' environments, devices and the sockets of other services.
 _NOT_FILES = [Path(name) for name in ("/proc", "/sys", "/dev", "/run")]
@@ -21,10 +21,6 @@ def _shareable(folder: Path, info: ValidationInfo) -> Path:
 
 def _as_table(value: Any) -> Any:
     return {"run": value} if isinstance(value, str) else value
-
-
-def _as_list(value: Any) -> Any:
-    return [value] if isinstance(value, str) else value
 
 
 def _speakable(commands: dict[str, Any]) -> dict[str, Any]:
@@ -65,9 +61,9 @@ class ShellSettings(Section):
         description="Commands that run by name: phrase to command line, or to `{run, confirm}`",
     )
     confirm: bool = Field(True, description="Ask before a named command runs")
-    folders: Annotated[
-        list[Annotated[HomePath, AfterValidator(_shareable)]], BeforeValidator(_as_list)
-    ] = Field([], max_length=100, description="Folders that Nora may read, and never writes")
+    folders: Annotated[list[Annotated[HomePath, AfterValidator(_shareable)]], OneOrMore] = Field(
+        [], max_length=100, description="Folders that Nora may read, and never writes"
+    )
     progress_seconds: float = Field(
         3600,
         gt=0,

@@ -163,11 +163,9 @@ class Deliberator:
 
     def _set_back(self, goal: Goal, fault: ModelFault) -> None:
         setback = self._setbacks.setdefault(goal.id, _Setback())
-        setback.count, setback.reason, setback.wait = (
-            setback.count + 1,
-            str(fault),
-            fault.retry_after or 0,
-        )
+        setback.count = setback.count + 1
+        setback.reason = str(fault)
+        setback.wait = fault.retry_after or 0
         self._agenda.root(goal).cycles += 1
         self._agenda.touch(goal)
         self._agenda.cell.trace("model fault", goal=goal.id, cause=str(fault))

@@ -16,9 +16,7 @@ LONGEST_RETRY_SECONDS = 20
 class Endpoint:
     def __init__(self, settings: ModelSettings) -> None:
         self._settings = settings
-        # OpenAI's key goes to another server only if the owner names it.
-        variable = settings.key_variable or ("" if settings.base_url else "OPENAI_API_KEY")
-        key = (variable and secret(variable)) or "none"
+        key = (settings.secret_name and secret(settings.secret_name)) or "none"
         client = openai.AsyncOpenAI(api_key=key, base_url=settings.base_url, max_retries=0)
         self._completions = client.chat.completions  # Its first use imports for 0.2 s.
 

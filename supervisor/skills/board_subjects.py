@@ -11,6 +11,7 @@ from nora.boards.model import MAX_WIDGET_BYTES, Condition, Rule, Widget
 from nora.boards.rows import Row, as_rows, columns_of, picture_in, state_column
 from nora.boards.sources import Source, sources
 from nora.goals import Goal, load_goal
+from nora.language.phrasing import upper_first
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision
@@ -138,9 +139,8 @@ def _from_goal(goal: Goal, calls: list[dict[str, Any]], beliefs: Beliefs) -> Sub
         if fitting := named or checked or listing or written:
             return _bound(max(fitting, key=_worth))._replace(unchecked="")
     values = [goal.findings, *(call.get("value") for call in reversed(calls))]
-    title = _capital(
-        re.sub(r"^(\w+ ){1,2}(the|my) ", "", goal.title)
-    )  # "Check the disk" is "Disk".
+    # "Check the disk" is "Disk".
+    title = _capital(re.sub(r"^(\w+ ){1,2}(the|my) ", "", goal.title))
     seen_at = beliefs.cell.changed_at(f"goals/{goal.id}")
     for value in values:
         if isinstance(value, list | dict) and value and len(str(value)) < MAX_WIDGET_BYTES // 2:
@@ -195,4 +195,4 @@ def _widget(rows: list[Row], picture: bool, **binding: Any) -> Widget:
 
 
 def _capital(text: str) -> str:
-    return (text[:1].upper() + text[1:])[:200]
+    return upper_first(text)[:200]

@@ -32,6 +32,7 @@ _FILLER = re.compile(
     rf"{ROW_WORDS}|\b(the|all|any|of|that|which|are|is|with|where|whose|have|has)\b"
 )
 _STATES = ("online", "offline")
+_USUAL_STATES = ("on", "off", "open", "closed", "unknown", "faulty")
 _TROUBLED = re.compile(r"bad|broken|failed|failing|unhealthy|problems?|trouble|not (working|ok)")
 
 
@@ -90,14 +91,7 @@ def condition_for(
         values = {value: value for row in rows if isinstance(value := row.get(column), str)}
         if value := _value_called(said, values, loosely=column == first):
             return Condition(column=column, test="is not" if negated else "is", value=value)
-    if state and said in (
-        "on",
-        "off",
-        "open",
-        "closed",
-        "unknown",
-        "faulty",
-    ):  # None may be so just now.
+    if state and said in _USUAL_STATES:  # Though no row may be so just now.
         return Condition(column=state, test="is not" if negated else "is", value=said)
     return None
 

@@ -6,12 +6,21 @@ from urllib.parse import urlsplit
 
 from nora.boards.model import BOARDS, CURRENT, PAGE, SCREENS, Board, Change, Widget
 from nora.goals import Goal
-from nora.language.phrasing import listing, lower_first, sentence
+from nora.language.phrasing import listing, sentence
 from nora.settings.model import ModelSettings
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Create, Decision, begin, call, fail, finish, otherwise, say
+from supervisor.decision import (
+    Create,
+    Decision,
+    begin,
+    finish,
+    giving_way,
+    otherwise,
+    say,
+    send,
+)
 from supervisor.questions import MODEL
-from supervisor.skill import Request, Skill, could_not
+from supervisor.skill import Request, Skill
 from supervisor.skills import board_subjects
 from supervisor.skills.board_subjects import Subject
 from supervisor.skills.board_words import board_called, without_article
@@ -50,8 +59,7 @@ def boards_are_the_topic(beliefs: Beliefs) -> bool:
 
 
 def arrange(title: str, reply: str, effector: str, /, **args: Any) -> Decision:
-    done_when = "the display has the change"
-    return begin(arranging, title, done_when, effector=effector, args=args, reply=reply)
+    return send(arranging, title, effector, args, reply=reply)
 
 
 def edit(board: Board, reply: str, change: Change) -> Decision:
@@ -60,12 +68,8 @@ def edit(board: Board, reply: str, change: Change) -> Decision:
     return arrange(title, reply, "display.edit", id=board.id, change=given)
 
 
-@skill.pursues
-def arranging(goal: Goal, beliefs: Beliefs) -> Decision:
-    if not goal.results:
-        return call(goal.args["effector"], lower_first(goal.title), **goal.args["args"])
-    if (error := goal.results[-1].error) is not None:
-        return fail(could_not(goal, error))
+@skill.reports()
+def arranging(_: Any, goal: Goal, beliefs: Beliefs) -> Decision:
     fault = beliefs.cell.get(PAGE, {}).get("fault")
     unseen = fault and goal.args["effector"] in ("display.put", "display.show")
     return finish(goal.args["reply"] + (f" {sentence(fault)}" if unseen else ""))
@@ -184,7 +188,7 @@ def undo(request: Request, beliefs: Beliefs) -> Decision | None:
         return decision
     # After a silence it may still be meant for the board, if no other skill has a claim.
     unclaimed = not beliefs.focus.at and current_board(beliefs)
-    return decision.model_copy(update={"last_resort": True}) if unclaimed else None
+    return giving_way(decision) if unclaimed else None
 
 
 @skill.reports("display.undo")

@@ -9,7 +9,7 @@ from nora.goals import Goal
 from nora.language.phrasing import ago, count, listing, sentence
 from nora.language.text import words
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, qualified, say
+from supervisor.decision import Decision, begin, call, fail, finish, giving_way, qualified, say
 from supervisor.skill import Handler, Request, Skill, could_not
 from supervisor.skills import camera_check, network
 from supervisor.skills.camera_check import CAMERAS, STATE, can_probe, no_cameras
@@ -32,7 +32,7 @@ def yielding(decision: Decision, request: Request, beliefs: Beliefs) -> Decision
     said = words(request.intent.text)
     meant = _SAYS_CAMERA.search(said) or beliefs.focus.names.get("camera") == camera
     possible = can_probe(beliefs) or not decision.goals
-    return decision.model_copy(update={"last_resort": not meant}) if possible else None
+    return giving_way(decision, not meant) if possible else None
 
 
 def _diagnose(camera: str, explain: bool, retry: bool = False) -> Decision:
@@ -91,13 +91,15 @@ def try_password(request: Request, beliefs: Beliefs) -> Decision | None:
     return say("Say for which camera: try the password for, and its name.") if refused else None
 
 
-@skill.pursues
-def diagnosing(goal: Goal, _: Beliefs) -> Decision:
-    if not goal.results:
-        return call("cameras.check", cameras=[goal.args["camera"]], retry_login=goal.args["retry"])
-    if (result := goal.results[-1]).error is not None or not result.value:
-        return fail(could_not(goal, result.error or "it is no longer listed"))
-    status = result.value[0]
+def _check_one(goal: Goal, _: Beliefs) -> Decision:
+    return call("cameras.check", cameras=[goal.args["camera"]], retry_login=goal.args["retry"])
+
+
+@skill.reports(_check_one)
+def diagnosing(found: list[dict[str, Any]], goal: Goal, _: Beliefs) -> Decision:
+    if not found:
+        return fail(could_not(goal, "it is no longer listed"))
+    status = found[0]
     more = picture_of(status) if status["ok"] else ADVICE.get(status["verdict"], "")
     said = f"{state_of(status)} {more}" if goal.args["explain"] else state_of(status)
     return network.conclude(said.strip(), [status])

@@ -1,23 +1,21 @@
 """Keeping a request that only looks at something, as a check with a name of its own."""
 
 import re
+from typing import Any
 
 from nora.goals import Goal, load_goal
 from nora.language.names import ARTICLES
-from nora.language.phrasing import lower_first
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
     Create,
     Decision,
     Tool,
     begin,
-    call,
-    fail,
     finish,
     otherwise,
 )
 from supervisor.questions import MODEL
-from supervisor.skill import Request, Skill, could_not
+from supervisor.skill import Request, Skill
 from supervisor.skills.workshop import EXAMPLE, report
 
 LONGEST_NAME_WORDS = 6
@@ -81,13 +79,8 @@ def define_latest(request: Request, beliefs: Beliefs) -> Decision | None:
     return otherwise(f"Which check is that? {EXAMPLE}") if title.endswith("check") else None
 
 
-@skill.pursues
-def making(goal: Goal, beliefs: Beliefs) -> Decision:
-    title = goal.args["name"]
-    if not goal.results:
-        return call("workshop.define_check", lower_first(goal.title), **goal.args)
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
-    saved = "I've saved that as" if result.value["version"] == 1 else "That now replaces"
-    found = report(goal.args["wording"], result.value["trial"]["result"], goal, beliefs)
-    return finish(f"{found} {saved} the {title}.", result.value)
+@skill.reports("workshop.define_check")
+def making(made: dict[str, Any], goal: Goal, beliefs: Beliefs) -> Decision:
+    saved = "I've saved that as" if made["version"] == 1 else "That now replaces"
+    found = report(goal.args["wording"], made["trial"]["result"], goal, beliefs)
+    return finish(f"{found} {saved} the {goal.args['name']}.", made)

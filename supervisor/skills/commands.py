@@ -9,10 +9,20 @@ from nora.goals import Goal
 from nora.language.excerpt import excerpt
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.names import ARTICLES, Names
-from nora.language.phrasing import listing
+from nora.language.phrasing import listing, upper_first
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, clarify, fail, finish, qualified, say
+from supervisor.decision import (
+    Decision,
+    call,
+    clarify,
+    fail,
+    finish,
+    giving_way,
+    qualified,
+    say,
+    send,
+)
 from supervisor.skill import Request, Skill, could_not
 from supervisor.skills.machines import SHELL, announced, away, on, spoken
 
@@ -96,7 +106,7 @@ def _having(phrase: str, beliefs: Beliefs) -> list[str]:
 @skill.hears(changes=True)
 def named(request: Request, beliefs: Beliefs) -> Decision:
     """A name that was only near gives way to any other skill that is sure of the words."""
-    return _run_named(request, beliefs).model_copy(update={"last_resort": not request["sure"]})
+    return giving_way(_run_named(request, beliefs), not request["sure"])
 
 
 def _run_named(request: Request, beliefs: Beliefs) -> Decision:
@@ -155,19 +165,18 @@ def which_commands(_: Request, beliefs: Beliefs) -> Decision:
 
 
 def _begin(order: str, effector: str, **args: Any) -> Decision:
-    title = order[:1].upper() + order[1:]
-    return begin(running, title, "the command has ended", effector=effector, args=args)
+    return send(running, upper_first(order), effector, args)
 
 
-@skill.pursues
-def running(goal: Goal, _: Beliefs) -> Decision:
-    if not goal.results:
-        # The whole line, to its last character, is what is being agreed to.
-        purpose = goal.title[:1].lower() + goal.title[1:]
-        return call(goal.args["effector"], purpose, **goal.args["args"])
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
-    status, lines = result.value["status"], result.value["output"].strip().splitlines()
+def _read_back(goal: Goal, _: Beliefs) -> Decision:
+    """The whole line, to its last character, is what is being agreed to."""
+    purpose = goal.title[:1].lower() + goal.title[1:]
+    return call(goal.args["effector"], purpose, **goal.args["args"])
+
+
+@skill.reports(_read_back)
+def running(ended: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
+    status, lines = ended["status"], ended["output"].strip().splitlines()
     printed = f" It printed: {excerpt(lines)}" if 0 < len(lines) <= 3 else ""
     if len(lines) > 3:
         printed = f" Its last line was: {excerpt(lines[-1:])}"
@@ -175,4 +184,4 @@ def running(goal: Goal, _: Beliefs) -> Decision:
         return fail(could_not(goal, f"The command ended with status {status}") + printed)
     # An exit status is all that was seen: whether the server is back is another question.
     subject = "The command" if "command" in goal.args["args"] else f"{goal.title}:"
-    return finish(f"{subject} finished without error.{printed}", result.value)
+    return finish(f"{subject} finished without error.{printed}", ended)

@@ -1,20 +1,21 @@
 """One effector call that a control on a board asked for."""
 
+from typing import Any
+
 from nora.goals import Goal
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, call, fail, finish
-from supervisor.skill import Skill, could_not
+from supervisor.decision import Decision, call, finish
+from supervisor.skill import Skill
 
 skill = Skill()
 
 
-@skill.pursues
-def errand(goal: Goal, beliefs: Beliefs) -> Decision:
+def _as_requested(goal: Goal, beliefs: Beliefs) -> Decision:
     name, args = goal.args["name"], goal.args["args"]
-    if not goal.results:
-        spec = beliefs.effectors.get(name)
-        return call(name, spec.purpose(args) if spec else "", **args)
-    result = goal.results[-1]
-    if result.error is not None:
-        return fail(could_not(goal, result.error))
-    return finish("Sent.", result.value)  # Only its surface knows whether it took effect.
+    spec = beliefs.effectors.get(name)
+    return call(name, spec.purpose(args) if spec else "", **args)
+
+
+@skill.reports(_as_requested)
+def errand(value: Any, _: Goal, __: Beliefs) -> Decision:
+    return finish("Sent.", value)  # Only its surface knows whether it took effect.

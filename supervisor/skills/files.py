@@ -10,8 +10,8 @@ from nora.language.names import ARTICLES
 from nora.language.phrasing import count, listing
 from nora.language.values import digits
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, otherwise
-from supervisor.skill import Request, Skill, could_not
+from supervisor.decision import Decision, finish, otherwise, send
+from supervisor.skill import Request, Skill
 from supervisor.skills.machines import SHELL, away, machine_of, on
 
 CHARACTERS_ALOUD = 600
@@ -54,7 +54,7 @@ def _begin(
     if (name := f"{machine}.{effector}") not in beliefs.effectors:
         off = f"I may not read any files{on(machine)}. List their folders in shell.folders."
         return away(machine, beliefs) or otherwise(off)
-    return begin(reading, title + on(machine), "it has been read", effector=name, args=args)
+    return send(reading, title + on(machine), name, args)
 
 
 @skill.hears(
@@ -112,13 +112,9 @@ def find(request: Request, beliefs: Beliefs) -> Decision | None:
     return _begin(request, beliefs, f"Find the file {name}", "find_files", name=name)
 
 
-@skill.pursues
-def reading(goal: Goal, _: Beliefs) -> Decision:
-    if not goal.results:
-        return call(goal.args["effector"], **goal.args["args"])
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
-    return finish(_wording(result.value, "last_lines" in goal.args["args"]), result.value)
+@skill.reports()
+def reading(found: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
+    return finish(_wording(found, "last_lines" in goal.args["args"]), found)
 
 
 def _wording(found: dict[str, Any], from_end: bool) -> str:

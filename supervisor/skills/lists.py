@@ -9,8 +9,7 @@ from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, sentence
 from nora.language.text import is_request, plain, words
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, clarify, finish, qualified, say
-from supervisor.errand import errand, giving_way, just_found, send
+from supervisor.decision import Decision, clarify, finish, giving_way, qualified, say, send
 from supervisor.meaning import content_words
 from supervisor.skill import Request, Skill
 
@@ -127,20 +126,18 @@ def hear(text: str, beliefs: Beliefs) -> Match | None:
         items = _as_written(found[found.lastindex or 0], text)
         if any(_meant(items, present)[0] for present in _lists(beliefs).values()):
             return _match("remove" if not said.startswith(("i ", "we ")) else "bought", "", items)
-    if said in ("undo", "undo that", "put it back", "put them back") and just_found(
-        change, beliefs
-    ):
+    if said in ("undo", "undo that", "put it back", "put them back") and beliefs.just_found(change):
         return _match("undo", "", "")
     if (asked := _NEEDED.fullmatch(said)) and _is_goods(asked[1], beliefs):
         return _match("find", SHOPPING, asked[1])
     if (found := _LABELLED.fullmatch(said)) and _is_goods(item := found[1] or found[2], beliefs):
         return _match("add", SHOPPING, _as_written(item, text))
     if (found := _BARE_ADDITION.fullmatch(said)) and not re.match(r"\d+ (?:and|plus) \d", found[1]):
-        verb = "add" if just_found(change, beliefs) else "suggest"
+        verb = "add" if beliefs.just_found(change) else "suggest"
         return _match(verb, "", _as_written(found[1], text))
     more = _ONE_MORE.fullmatch(words(text))
     item = plain(more[1] or more[2]) if more else ""
-    if item and _is_an_item(item) and (just_found(change, beliefs) or {}).get("added"):
+    if item and _is_an_item(item) and (beliefs.just_found(change) or {}).get("added"):
         return _match("add" if _is_goods(item, beliefs) else "suggest", "", _as_written(item, text))
     found = _RUN_OUT.fullmatch(said)
     found = found if found and _is_an_item(found[1]) else None
@@ -187,7 +184,7 @@ def _lists(beliefs: Beliefs) -> dict[str, list[str]]:
 
 def _list_called(heard: str, beliefs: Beliefs) -> str:
     if not heard:
-        return str((just_found(change, beliefs) or {}).get("name", SHOPPING))
+        return str((beliefs.just_found(change) or {}).get("name", SHOPPING))
     for name, others in _OTHER_NAMES.items():
         if heard == name or re.fullmatch(others, heard):
             return name
@@ -242,7 +239,7 @@ def look(request: Request, beliefs: Beliefs) -> Decision:
 def edit(request: Request, beliefs: Beliefs) -> Decision | None:
     verb, said, name = request["verb"], request["items"], _list_called(request["list"], beliefs)
     lists = _lists(beliefs)
-    if verb == "undo" and (last := just_found(change, beliefs)) and last["items"]:
+    if verb == "undo" and (last := beliefs.just_found(change)) and last["items"]:
         return _begin("remove" if last["added"] else "add", last["name"], last["items"])
     if verb == "suggest":
         question = f"Shall I put {said} on your {name} list?"
@@ -286,7 +283,7 @@ def _begin(effector: str, name: str, items: list[str] | None = None) -> Decision
     return send(change, f"Change the {name} list", f"lists.{effector}", args)
 
 
-@errand(skill)
+@skill.reports()
 def change(items: list[str], goal: Goal, _: Beliefs) -> Decision:
     effector, args = goal.args["effector"].removeprefix("lists."), goal.args["args"]
     name = args["name"]

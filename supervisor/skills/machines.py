@@ -9,8 +9,8 @@ from nora.language.names import Names
 from nora.language.phrasing import count, listing, sentence, the
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, begin, call, fail, finish, otherwise, qualified, say
-from supervisor.skill import Request, Skill, could_not
+from supervisor.decision import Decision, begin, call, finish, otherwise, qualified, say
+from supervisor.skill import Request, Skill
 
 SHELL = "shell"
 DISKS_ALOUD = 4
@@ -175,14 +175,10 @@ def out_of_sight(request: Request, beliefs: Beliefs) -> Decision | None:
     return otherwise(f"I can't see inside {host}, as it isn't paired with me. Run: nora pair.")
 
 
-@skill.pursues
-def measuring(goal: Goal, _: Beliefs) -> Decision:
-    if not goal.results:
-        return call(f"{goal.args['machine']}.usage")
-    if (result := goal.results[-1]).error is not None:
-        return fail(could_not(goal, result.error))
+@skill.reports(lambda goal, _: call(f"{goal.args['machine']}.usage"))
+def measuring(usage: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
     owner = "my" if goal.args["machine"] == SHELL else f"{spoken(goal.args['machine'])}'s"
-    return finish(sentence(_wording(goal.args["what"], owner, result.value)), result.value)
+    return finish(sentence(_wording(goal.args["what"], owner, usage)), usage)
 
 
 def _wording(what: str, owner: str, usage: dict[str, Any]) -> str:

@@ -10,8 +10,7 @@ from nora.language.phrasing import listing, sentence
 from nora.language.text import plain
 from nora.settings.media import MediaSettings
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, finish, otherwise, qualified, say
-from supervisor.errand import errand, giving_way, send
+from supervisor.decision import Decision, finish, giving_way, otherwise, qualified, say, send
 from supervisor.skill import Request, Skill
 
 NO_MUSIC = "I have nothing to play. Add a music folder or stations under media in the settings."
@@ -257,7 +256,7 @@ def _begin(effector: str, title: str, args: dict[str, Any]) -> Decision:
     return send(operate, title, f"media.{effector}", args)
 
 
-@errand(skill)
+@skill.reports()
 def operate(now: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
     if goal.args["effector"] == "media.mute":
         return finish("The music is muted." if now["muted"] else "The music is back.")

@@ -6,7 +6,7 @@ import re
 from jellyfish import metaphone
 
 from nora.language.grammar import Match
-from nora.language.phrasing import count, listing, sentence
+from nora.language.phrasing import count, listing, retold, sentence
 from nora.language.text import is_question, plain, words
 from nora.settings.model import ModelSettings
 from supervisor.beliefs import Beliefs
@@ -42,16 +42,6 @@ _PLACE = re.compile(
     r"(.+?) (?:is|are) (?:now |kept )?(?:in|on|under|behind|at|inside|beside|next to|by) "
 )
 _ATTRIBUTE = re.compile(r"(.+\b(?:password|code|number|combination|birthday|address|size|day)) is ")
-_PERSON = {
-    "i am": "you are",
-    "i'm": "you're",
-    "i was": "you were",
-    "i": "you",
-    "me": "you",
-    "my": "your",
-    "mine": "yours",
-    "myself": "yourself",
-}
 
 skill = Skill(
     offer=lambda _: "remember things for you",
@@ -202,9 +192,7 @@ def _topic(fact: str) -> tuple[bool, frozenset[str]] | None:
 
 
 def _retold(fact: str) -> str:
-    person = rf"\b({'|'.join(_PERSON)})\b(?!-)"
-    retold = re.sub(person, lambda found: _PERSON[found[0].lower()], fact, flags=re.IGNORECASE)
-    return re.sub(r"^(The|A|An|Our)\b", lambda found: found[0].lower(), retold)
+    return re.sub(r"^(The|A|An|Our)\b", lambda found: found[0].lower(), retold(fact))
 
 
 def _told(facts: dict[str, str]) -> str:

@@ -156,12 +156,8 @@ def how_long(request: Request, beliefs: Beliefs) -> Decision | None:
     return yielding(started, request, beliefs)
 
 
-@skill.pursues
-def dating(goal: Goal, beliefs: Beliefs) -> Decision:
-    if not goal.results:
-        return _look(goal.args)
-    if error := goal.results[-1].error:
-        return fail(could_not(goal, error))
+@skill.reports(lambda goal, _: _look(goal.args))
+def dating(_: Any, goal: Goal, beliefs: Beliefs) -> Decision:
     status, now = _latest(goal), beliefs.now
     if status["ok"] is None:
         return fail(_state(status))

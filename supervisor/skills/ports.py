@@ -3,7 +3,7 @@
 from typing import Any
 
 from nora.goals import Goal
-from nora.language.phrasing import the
+from nora.language.phrasing import sentence, the
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, fail, finish
 from supervisor.skill import Request, Skill
@@ -43,5 +43,5 @@ def trying_port(found: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
         return fail(f"I can't tell about {port}: {found['detail']}.")
     found = found | {"trouble": not found["open"]}
     if found["state"] in ("open", "closed", "blocked"):
-        return finish(f"P{port[1:]} is {found['state']}.", found)
+        return finish(sentence(f"{port} is {found['state']}"), found)
     return finish(f"I can't reach {port}: {found['detail']}.", found)

@@ -22,12 +22,12 @@ from supervisor.decision import (
     Revise,
     begin,
     finish,
+    giving_way,
     otherwise,
     qualified,
     say,
     store,
 )
-from supervisor.errand import giving_way
 from supervisor.questions import MODEL
 from supervisor.routing import CANNOT
 from supervisor.skill import Request, Skill

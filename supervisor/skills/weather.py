@@ -12,8 +12,7 @@ from nora.language.phrasing import listing, sentence
 from nora.language.times import say_day, say_time, take_when
 from nora.settings.weather import WeatherSettings
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, finish, otherwise, qualified
-from supervisor.errand import errand, giving_way, send
+from supervisor.decision import Decision, finish, giving_way, otherwise, qualified, send
 from supervisor.skill import Request, Skill
 
 LIKELY_PERCENT, POSSIBLE_PERCENT = 60, 25
@@ -54,10 +53,8 @@ skill = Skill(
 
 @skill.parses
 def hear(text: str, beliefs: Beliefs) -> Match | None:
-    said, last = (
-        re.sub(r"(day|morrow|night|week|weekend)'s", r"\1", numerals(text)),
-        beliefs.focus.match,
-    )
+    said = re.sub(r"(day|morrow|night|week|weekend)'s", r"\1", numerals(text))
+    last = beliefs.focus.match
     before = last.slots if last and last.intent == qualified(ask) else None
     topics = {found.lastgroup for found in _TOPIC.finditer(said)}
     if not topics and not (before and len(said.split()) <= 6):
@@ -122,7 +119,7 @@ def ask(request: Request, beliefs: Beliefs) -> Decision | None:
     return giving_way(decision, request["unsure"])
 
 
-@errand(skill)
+@skill.reports()
 def look_up(forecast: dict[str, Any], goal: Goal, _: Beliefs) -> Decision:
     topic, days = goal.args["topic"], goal.args["days"]
     if not all(0 <= day < len(forecast["days"]) for day in days or [0]):

@@ -9,7 +9,7 @@ from nora.language.phrasing import count
 from nora.messages import Verb
 from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, otherwise, say, steer
+from supervisor.decision import Decision, giving_way, otherwise, say, steer
 from supervisor.skill import Request, Skill
 
 NEEDS_THE_PERSON = (Status.SUSPENDED, Status.ASKING)
@@ -97,7 +97,7 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
         decision = say(steering.progress(latest))
     else:
         decision = steering.report(beliefs.work)
-    return _giving_way(decision)
+    return _unless_claimed(decision)
 
 
 @skill.hears(
@@ -117,9 +117,9 @@ def progress_of_that(_: Request, beliefs: Beliefs) -> Decision:
 def progress(request: Request, beliefs: Beliefs) -> Decision | None:
     goals = reference.named(request["work"], beliefs.work)
     if len(goals) == 1:
-        return _giving_way(steering.apply(goals[0], "progress", "", beliefs), request["work"])
+        return _unless_claimed(steering.apply(goals[0], "progress", "", beliefs), request["work"])
     if goals or reference.is_vague(request["work"]):
-        return _giving_way(steering.report(goals or beliefs.work))
+        return _unless_claimed(steering.report(goals or beliefs.work))
     return _how_it_ended(request["work"], beliefs)
 
 
@@ -161,10 +161,10 @@ def never_mind(request: Request, beliefs: Beliefs) -> Decision:
     if goal and focus.goal_at >= focus.at:
         just_begun, waits = goal.created >= focus.at, goal.status in NEEDS_THE_PERSON
         if just_begun or waits or (firm and not steering.is_standing(goal, beliefs)):
-            return _giving_way(steering.apply(goal, "stop", "", beliefs))
+            return _unless_claimed(steering.apply(goal, "stop", "", beliefs))
     busy = [goal for goal in beliefs.work if not steering.is_standing(goal, beliefs)]
     if busy and firm:
-        return _giving_way(steering.which("stop", busy))
+        return _unless_claimed(steering.which("stop", busy))
     return otherwise("Okay.")
 
 
@@ -266,18 +266,20 @@ def _steer_named(verb: Verb, description: str, beliefs: Beliefs) -> Decision | N
     if description.removeprefix("about ") == "everything":
         return None  # "Forget everything" is not about the work.
     if each := reference.several(description, possible):
-        return _giving_way(_steer_all(verb, each, beliefs), description)
+        return _unless_claimed(_steer_all(verb, each, beliefs), description)
     goals = reference.named(description, beliefs.work)
     fitting = [goal for goal in goals if goal in possible] or goals
     if len(fitting) == 1:
-        return _giving_way(steering.apply(fitting[0], verb, "", beliefs), description)
+        return _unless_claimed(steering.apply(fitting[0], verb, "", beliefs), description)
     if fitting:
-        return _giving_way(steering.which(verb, fitting), description)
+        return _unless_claimed(steering.which(verb, fitting), description)
     if reference.is_vague(description) and reference.is_work(description) and possible:
         # "Stop the job" is about the one in hand; "stop scanning" may be about none of them.
         sure = reference.is_any_job(description)
         return (
-            _steer_unnamed(verb, beliefs) if sure else _giving_way(steering.which(verb, possible))
+            _steer_unnamed(verb, beliefs)
+            if sure
+            else _unless_claimed(steering.which(verb, possible))
         )
     return _how_it_ended(description, beliefs)
 
@@ -297,8 +299,8 @@ def _steer_unnamed(verb: Verb, beliefs: Beliefs) -> Decision:
     last = focus.match.intent if focus.match else ""
     changed = last and last not in skill.handlers and beliefs.grammar.phrases[last].changes
     if changed and verb == "stop" and not steering.in_focus(beliefs):
-        return _giving_way(steering.which(verb, goals))
-    return _giving_way(_steer_one(verb, goals, beliefs))
+        return _unless_claimed(steering.which(verb, goals))
+    return _unless_claimed(_steer_one(verb, goals, beliefs))
 
 
 def _steer_one(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
@@ -317,6 +319,6 @@ def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
     return say(f"{steering.DONE[verb]} {count(len(goals), 'job')}.") + Decision(goals=[*steers])
 
 
-def _giving_way(decision: Decision, description: str = "") -> Decision:
+def _unless_claimed(decision: Decision, description: str = "") -> Decision:
     """ "Stop the garage door" may be about the door, even while a goal is watching it."""
-    return decision.model_copy(update={"last_resort": not reference.is_work(description)})
+    return giving_way(decision, not reference.is_work(description))

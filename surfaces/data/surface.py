@@ -39,10 +39,7 @@ class DataSurface(Surface):
         self._asked = asyncio.Event()
         self.cell.on_change(self._asked.set)  # It reads `receipts`, and so hears of each request.
         machines = Pairings(self.home).machines
-        if (shells := [name for name in machines if name in machines[name]]) != self.belief(
-            "machines", []
-        ):
-            self.believe("machines", shells)
+        self.describe("machines", [name for name in machines if name in machines[name]])
         self._upkeep = asyncio.create_task(self._keep_up())
 
     async def stop(self) -> None:

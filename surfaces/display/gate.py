@@ -18,16 +18,13 @@ class Token:
     """Read afresh each time, so that a new one shuts the old screens out at once."""
 
     def __init__(self, home: Home) -> None:
-        self._path = home.root / "display.token"
+        self._home, self._path = home, home.root / "display.token"
 
     def read(self) -> str:
         return (self._path.exists() and self._path.read_text().strip()) or self.renew()
 
     def renew(self) -> str:
-        token, draft = secrets.token_urlsafe(24), self._path.with_suffix(".new")
-        draft.touch(0o600)
-        draft.write_text(token)
-        draft.replace(self._path)
+        self._home.write(self._path, token := secrets.token_urlsafe(24))
         return token
 
 

@@ -13,7 +13,7 @@ from nora import policy
 from nora.boards.model import Board, Change, Title, Widget, Widgets, edited
 from nora.boards.rows import columns_of
 from nora.boards.sources import sources
-from nora.bus.async_caller import AsyncCaller
+from nora.bus.async_caller import OnDemand
 from nora.bus.invocation import Invocation
 from nora.cell import Cell
 from nora.errors import BadInput
@@ -39,10 +39,10 @@ class DisplaySurface(Surface):
         super().__init__(settings, cell)
         self._chosen = settings.of(DisplaySettings)
         self._shelf, self._gate = Shelf(cell), Gate(self._chosen, self.home)
-        self._screens = Screens(cell, self._shelf, self._gate, self._connect, settings.room)
+        self._bus = OnDemand(self.home, self.name)
+        self._screens = Screens(cell, self._shelf, self._gate, self._bus, settings.room)
         self._server: Server | None = None
-        self._caller: AsyncCaller | None = None
-        self._connecting, self._photographing = asyncio.Lock(), asyncio.Lock()
+        self._photographing = asyncio.Lock()
 
     @classmethod
     def enabled(cls, settings: Settings) -> bool:
@@ -71,8 +71,7 @@ class DisplaySurface(Surface):
     async def stop(self) -> None:
         if self._server:
             self._server.close()
-        if self._caller:
-            self._caller.close()
+        self._bus.close()
 
     @reads()
     async def boards(self) -> list[Board]:
@@ -161,14 +160,6 @@ class DisplaySurface(Surface):
         self._screens.refresh()
         return board
 
-    async def _connect(self) -> AsyncCaller:
-        async with self._connecting:
-            if self._caller is None:
-                caller = AsyncCaller(self.home, self.name)
-                await caller.connect()
-                self._caller = caller
-            return self._caller
-
     async def _vet(self, widgets: list[Widget], call: Invocation) -> None:
         """A board must not be a way round the limits on whoever makes it."""
         authority = call.call.authority
@@ -180,7 +171,7 @@ class DisplaySurface(Surface):
                 raise BadInput("A control needs an effector")
             if not widget.effector:
                 continue
-            if (spec := (await self._connect()).effectors.get(widget.effector)) is None:
+            if (spec := (await self._bus()).effectors.get(widget.effector)) is None:
                 raise BadInput(f"There is no effector {widget.effector}")
             if authority and (objection := authority.objection(spec, widget.args)):
                 raise BadInput(objection)

@@ -6,7 +6,7 @@ import logging
 import os
 from typing import Any
 
-from nora.bus.async_caller import AsyncCaller
+from nora.bus.async_caller import OnDemand
 from nora.bus.wire import Call
 from nora.errors import CallFailed
 from nora.surface import Surface
@@ -31,7 +31,7 @@ class Presence:
         self._told: dict[str, str] = {}
         self._recent: dict[str, list[float]] = {subject: [] for subject in MESSAGES_A_MINUTE}
         self._tasks: set[asyncio.Task[None]] = set()
-        self._caller: AsyncCaller | None = None
+        self._bus = OnDemand(surface.home, surface.name)
         self._calling = asyncio.Lock()
         commands = (f"{self._base}/{subject}" for subject in MESSAGES_A_MINUTE)
         broker.subscribe([*commands, f"{discovery_prefix}/status"])
@@ -69,8 +69,7 @@ class Presence:
 
     def close(self) -> None:
         self._broker.publish(*self.will, retain=True)
-        if self._caller:
-            self._caller.close()
+        self._bus.close()
 
     def hear(self, message: Message) -> None:
         if message.retained:  # It would be spoken again at every start.
@@ -106,10 +105,7 @@ class Presence:
     async def _send(self, call: Call) -> None:
         try:
             async with self._calling, asyncio.timeout(10):
-                if self._caller is None:
-                    self._caller = AsyncCaller(self._surface.home, self._surface.name)
-                    await self._caller.connect()
-                await self._caller.call(call)
+                await (await self._bus()).call(call)
         except (CallFailed, TimeoutError) as error:
             log.warning("Home Assistant's %s failed: %s", call.effector, error)
 

@@ -20,7 +20,7 @@ MAX_INPUT_BYTES, MAX_VALUE_CHARACTERS = 32_000, 8_000
 MAX_SECONDS = 0.05
 
 _SYNTAX = frozenset(
-    "Output TemplateData If Assign Name Const List Tuple Dict Pair Getattr Getitem Slice Filter"  # noqa: SIM905
+    "Output TemplateData If Assign Name Const List Tuple Dict Pair Getattr Getitem Slice Filter"
     " Test Call Keyword CondExpr Compare Operand Concat And Or Not Neg Pos Add Sub Mul Div FloorDiv"
     " Mod Pow".split()
 )

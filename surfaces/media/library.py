@@ -14,12 +14,14 @@ from rapidfuzz import fuzz, process
 from nora.errors import BadInput
 from nora.language.names import Names
 from nora.language.text import words
-from nora.language.values import digits
+from nora.language.values import digits, in_natural_order
 from surfaces.media.decoder import read_tags
 
 MAX_TRACKS = 100_000
 TAG_SECONDS = 8  # For one search. The next goes on from there.
-SOUND = tuple(f".{end}" for end in "mp3 flac ogg oga opus m4a m4b aac wav aif aiff wma mka".split())  # noqa: SIM905
+SOUND = tuple(f".{end}" for end in "mp3 flac ogg oga opus m4a m4b aac wav aif aiff wma mka".split())
+
+_in_order = lru_cache(MAX_TRACKS)(in_natural_order)
 
 Sort = Literal["", "song", "album", "artist", "playlist"]
 
@@ -108,11 +110,6 @@ class Library:
             if len(tracks) > MAX_TRACKS:
                 raise BadInput(f"The music folder may hold {MAX_TRACKS:,} tracks at most")
         self._tracks, self._playlists = tracks, playlists
-
-
-@lru_cache(maxsize=MAX_TRACKS)
-def _in_order(name: str) -> str:
-    return re.sub(r"\d+", lambda number: number[0].zfill(6), name.casefold())
 
 
 def _exactly(wanted: str, sort: Sort, tracks: list[Track]) -> list[Track]:

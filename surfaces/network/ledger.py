@@ -55,7 +55,8 @@ class Ledger:
     ) -> Status:
         """Look until the state is the wanted one. With `stopped`, report each change instead."""
         surface, streak, previous, saved_at = self._surface, 0, None, -float(SAVE_EVERY_SECONDS)
-        memory = f"journal/{surface.name}/watch/{call.call.id}"
+        # Among the records of calls, which retention removes once no goal is owed them.
+        memory = f"journal/{surface.name}/call/watch.{call.call.id}"
         believed = surface.cell.get(memory, {}).get("ok")
         while True:
             while call.paused:
@@ -71,7 +72,7 @@ class Ledger:
                     call.progress(text=f"at present {status['detail']}")
                     if ok is not None:
                         believed = ok
-                        surface.cell.put(memory, {"ok": ok})
+                        surface.cell.put(memory, {"id": call.call.id, "ok": ok})
                 if ok is not None:
                     self._seen[name] = time.time()
                 if {"up": ok is True, "down": ok is False, "change": changed}.get(until):

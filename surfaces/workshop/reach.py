@@ -4,9 +4,8 @@ import asyncio
 from typing import Any
 
 from nora.bus.async_caller import AsyncCaller
-from nora.bus.caller import surface_of
 from nora.bus.invocation import Invocation
-from nora.bus.wire import Authority, Call, EffectorSpec
+from nora.bus.wire import Authority, Call, EffectorSpec, surface_of
 from nora.errors import CallFailed
 from nora.policy import VOICE, WORKSHOP
 from surfaces.workshop.made import Made

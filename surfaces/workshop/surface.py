@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import Field, ValidationError, create_model
 from pydantic_core import to_json
 
-from nora.bus.async_caller import AsyncCaller
+from nora.bus.async_caller import OnDemand
 from nora.bus.invocation import Invocation
 from nora.bus.wire import EffectorSpec
 from nora.cell import Cell
@@ -42,7 +42,7 @@ class WorkshopSurface(Surface):
         self._limits = settings.of(WorkshopSettings)
         self._built_in = set(self.effectors)
         self._made: dict[str, Made] = {}  # The latest version of each.
-        self._bus: AsyncCaller | None = None
+        self._bus = OnDemand(self.home, self.name)
         self._sandboxes = asyncio.Semaphore(SANDBOXES_AT_ONCE)
         if not self._limits.code:
             del self.effectors["define"]
@@ -53,8 +53,7 @@ class WorkshopSurface(Surface):
         self._announce()
 
     async def stop(self) -> None:
-        if self._bus:
-            self._bus.close()
+        self._bus.close()
 
     @changes(timeout=None)
     async def define(
@@ -96,7 +95,7 @@ class WorkshopSurface(Surface):
         """Give a name to one call of an effector that only reads. It is tried once, and is then
         workshop.<name>. Leave out `wording`, which is for skills.
         """
-        spec, fixed = usable(await self._connected(), probe), args or {}
+        spec, fixed = usable(await self._bus(), probe), args or {}
         if spec.kind != "reads":
             raise CallFailed(f"A check only looks, and {probe} changes something", "refused")
         made = Made(title=name, description=description or spec.purpose(fixed), uses=[probe])
@@ -139,7 +138,7 @@ class WorkshopSurface(Surface):
 
     async def _try_and_keep(self, made: Made, call: Invocation, args: Object) -> Object:
         self._check_room(made, call)
-        bus = await self._connected()
+        bus = await self._bus()
         kinds = {usable(bus, effector).kind for effector in made.uses}
         made.kind = "changes" if "changes" in kinds else "reads"
         made.title = " ".join(made.title.removeprefix("workshop.").replace("_", " ").split())
@@ -160,7 +159,7 @@ class WorkshopSurface(Surface):
         return result
 
     async def _perform(self, made: Made, call: Invocation, args: Object, trial: bool) -> Any:
-        reach = Reach(await self._connected(), made, call, trial)
+        reach = Reach(await self._bus(), made, call, trial)
         if not made.code:
             return await reach.call(made.uses[0], made.args)
         async with self._sandboxes:
@@ -219,11 +218,3 @@ class WorkshopSurface(Surface):
         if number is not None and number not in versions:
             raise CallFailed(f"{name} has versions {', '.join(map(str, versions))}", "invalid")
         return versions[number or max(versions)]
-
-    async def _connected(self) -> AsyncCaller:
-        """Only when first needed: most homes never make an effector."""
-        if self._bus is None:
-            self._bus = AsyncCaller(self.home, self.name)
-            self._connecting = asyncio.create_task(self._bus.connect())
-        await asyncio.shield(self._connecting)
-        return self._bus

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.everyday import Household
+from tests.support.everyday import Everyday
 
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    with Household(tmp_path_factory.mktemp("home")) as household:
+    with Everyday(tmp_path_factory.mktemp("home")) as household:
         yield household
 
 

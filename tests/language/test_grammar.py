@@ -70,7 +70,6 @@ def test_a_mistyped_rule_is_named():
         ("um, ping the the media server", {"host": "media server"}, False),
         ("ping porch light two", {"host": "porch_light_2"}, False),
         ("ping porch lite too", {"host": "porch_light_2"}, True),
-        ("ping the NAS, no, the mail server", {"host": "mail server"}, False),
         ("ping NAS eighty one twenty three", {"host": "NAS", "number": "8123"}, False),
         ("what's the NAS's address", {"host": "NAS"}, False),
         ("ping ten dot zero dot zero dot one", {"address": "10.0.0.1"}, False),

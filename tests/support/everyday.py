@@ -31,7 +31,7 @@ MONDAY_EVENING = datetime(2031, 1, 6, 21)
 _skills = cache(Skills.installed)
 
 
-class Household(Desk):
+class Everyday(Desk):
     def __init__(self, root, settings="", surfaces=(), at=MONDAY_EVENING):
         self._start, self._passed, self._served = at.timestamp(), 0, 0
         # The Supervisor judges an intent's age by the cell's stamp.

@@ -24,7 +24,7 @@ from surfaces.network.surface import NetworkSurface
 from surfaces.shell.surface import ShellSurface
 from surfaces.weather.surface import WeatherSurface
 from surfaces.workshop.surface import WorkshopSurface
-from tests.support.everyday import Household
+from tests.support.everyday import Everyday
 from tests.support.home_talk import NO_LINK, message
 from tests.support.household import device_list
 
@@ -68,7 +68,7 @@ class Effect:
     changes: bool = False
 
 
-class Family(Household):
+class Family(Everyday):
     def __init__(self, root):
         (root / "documents").mkdir()
         super().__init__(root / "nora", SETTINGS, [ListsSurface])

@@ -6,7 +6,7 @@ from nora.devices import Thing
 from tests.support.home_talk import Talk
 
 HOME_INTENTS = (
-    "HassTurnOn HassTurnOff HassLightSet HassSetPosition HassFanSetSpeed HassGetState"  # noqa: SIM905
+    "HassTurnOn HassTurnOff HassLightSet HassSetPosition HassFanSetSpeed HassGetState"
     " HassClimateGetTemperature HassClimateSetTemperature".split()
 )
 OWN_ROOM = "Snug"

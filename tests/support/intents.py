@@ -14,8 +14,8 @@ from nora.policy import OWNER
 from surfaces.lists.surface import ListsSurface
 from surfaces.media.surface import MediaSurface
 from tests.support.appliance import Appliance, eventually
-from tests.support.everyday import Household, write_sound
-from tests.support.household import Household as Devices
+from tests.support.everyday import Everyday, write_sound
+from tests.support.household import Household
 
 WANTED = ("Timer", "List", "Current", "Media")
 UNITS = {"hours": 3_600, "minutes": 60, "seconds": 1}
@@ -44,7 +44,7 @@ def failures(data, root):
     rest = [case for case in everything if case not in delayed and case[1] not in wrong]
     for room in ("Kitchen", "Living Room"):
         settings = f'room = "{room}"\n[media]\nnames = ["TV"]\nfolder = "{root}/music"'
-        with Household(root / room, settings, [ListsSurface, MediaSurface]) as home:
+        with Everyday(root / room, settings, [ListsSurface, MediaSurface]) as home:
             for intent, sentence, slots in rest:
                 if slots.get("area", "Kitchen") == room:
                     judge = next(j for word, j in JUDGES.items() if word in intent)
@@ -56,7 +56,7 @@ def failures(data, root):
 
 def _delayed(cases, root):
     """Orders for later, which need a real Nora and a lamp."""
-    with Devices(root / "house", {"kitchen light": "light"}) as house:
+    with Household(root / "house", {"kitchen light": "light"}) as house:
         settings = f'room = "kitchen"\n{house.settings}'
         with Appliance(root / "nora", settings).start() as nora, nora.client() as client:
             eventually(lambda: "kitchen light" in client.say("is the kitchen light on?").lower())

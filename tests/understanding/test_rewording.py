@@ -15,6 +15,7 @@ TALK = "turn add the a to no sorry I mean 5 ten pm it , . oh list tomorrow not u
         ("add oat milk, no, Marmite to the list", "add Marmite to the list"),
         ("add tea to the list, I mean coffee", "add coffee to the list"),
         ("remind me on Friday, sorry, Monday to vote", "remind me on Monday to vote"),
+        ("ping the NAS, no, the mail server", "ping the mail server"),
         ("set it to twenty, er, nineteen", "set it to nineteen"),
         ("play Blur. No, wait. Play Pulp.", "Play Pulp"),
         ("remind me to say sorry to Sam", None),

@@ -68,10 +68,8 @@ def test_voices_are_learnt_told_apart_and_forgotten(nora, tmp_path):
         soundfile.write(path := tmp_path / f"{voice}{len(text)}.wav", spoken(text, voice), RATE)
         return path
 
-    lesson, other = (
-        "The quick brown fox jumps over the lazy dog by the river.",
-        "Is the printer working today?",
-    )
+    lesson = "The quick brown fox jumps over the lazy dog by the river."
+    other = "Is the printer working today?"
     nora.command("speakers", "enrol", "John", recording(lesson, JOHN))
     assert (
         nora.command("speakers", "enrol", "Linda", recording(lesson, LJ)).stdout == "John\nLinda\n"

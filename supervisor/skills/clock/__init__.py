@@ -13,8 +13,7 @@ from nora.language.phrasing import listing, sentence
 from nora.language.times import Purpose, When
 from nora.scheduled import LONGEST_SECONDS, Kind, Scheduled
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, clarify, finish, qualified, say, store
-from supervisor.errand import errand, giving_way, just_found, send
+from supervisor.decision import Decision, clarify, finish, giving_way, qualified, say, send, store
 from supervisor.skill import Request, Skill
 from supervisor.skills.clock import choosing, orders, wording
 from supervisor.skills.clock.orders import Order
@@ -163,10 +162,8 @@ def obey(request: Request, beliefs: Beliefs) -> Decision | None:
     order = _order(request.match.slots, datetime.fromtimestamp(beliefs.now))
     if order is None or order.verb == "set":
         return _set(order, beliefs) if order else None
-    chosen, items = (
-        request.get("ids"),
-        choosing.candidates(order, beliefs, just_found(change, beliefs) or ()),
-    )
+    chosen = request.get("ids")
+    items = choosing.candidates(order, beliefs, beliefs.just_found(change) or ())
     rung = [
         item for item in choosing.ringing(beliefs) if not chosen and _rings_for(order, item, items)
     ]
@@ -313,7 +310,7 @@ def _begin(effector: str, title: str, **args: Any) -> Decision:
     return send(change, title, f"clock.{effector}", args)
 
 
-@errand(skill)
+@skill.reports()
 def change(value: Any, goal: Goal, beliefs: Beliefs) -> Decision:
     effector, args = goal.args["effector"].removeprefix("clock."), goal.args["args"]
     items = [Scheduled(**each) for each in ([value] if effector == "set" else value)]

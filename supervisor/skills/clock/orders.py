@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from nora.language.durations import DURATION, seconds_in, take_duration, without
+from nora.language.phrasing import retold
 from nora.language.times import When, take_when
 from nora.scheduled import Kind
 
@@ -85,7 +86,6 @@ _SUBJECT = re.compile(
 _WAKE = re.compile(
     r"\b(?:(?:wake|get) (?:me|us) (?:up|out of bed)|wake (?:me|us)|^(?:wake|get|be) up)\b"
 )
-_YOURS = {"i am": "you are", "i": "you", "me": "you", "my": "your", "myself": "yourself"}
 
 
 @dataclass
@@ -179,7 +179,7 @@ def _target(verb: Verb, text: str, now: datetime) -> Order | None:
     if order.kind == "request":
         return order
     if order.kind == "reminder":
-        return replace(order, name=_to_the_person(order.name))
+        return replace(order, name=retold(order.name))
     return order if _is_name(order.name) else None
 
 
@@ -258,8 +258,4 @@ def _reminder(found: re.Match[str], now: datetime) -> Order | None:
         body = f"{'that' if body.startswith('i ') else 'about'} {body}"
     if body.startswith("of ") and not when:
         return None  # "Remind me of the address" is a question.
-    return Order("set", "reminder", _to_the_person(body), when=when)
-
-
-def _to_the_person(text: str) -> str:
-    return re.sub(rf"\b({'|'.join(_YOURS)})\b", lambda word: _YOURS[word[1]], text)
+    return Order("set", "reminder", retold(body), when=when)

@@ -9,7 +9,17 @@ from nora.goals import Goal, Result, load_goal
 from nora.language.durations import say_duration
 from nora.language.phrasing import listing, lower_first, sentence
 from supervisor.beliefs import Beliefs
-from supervisor.decision import Decision, End, begin, call, fail, revise, say, wait_until
+from supervisor.decision import (
+    Decision,
+    End,
+    begin,
+    call,
+    fail,
+    giving_way,
+    revise,
+    say,
+    wait_until,
+)
 from supervisor.skill import Request, could_not
 from supervisor.skills.home import replies
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of
@@ -40,7 +50,7 @@ def _errand(step: Step, catalogue: Catalogue) -> str:
 def obey(request: Request, beliefs: Beliefs) -> Decision:
     decision = _obeying(request, beliefs)
     if other := request.get("other"):
-        decision += beliefs.understand(other).model_copy(update={"last_resort": False})
+        decision += giving_way(beliefs.understand(other), False)
     return decision
 
 

@@ -4,6 +4,7 @@ import re
 
 from nora.goals import Goal
 from nora.language.grammar import Match
+from nora.language.names import ARTICLES
 from nora.language.phrasing import the
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, finish
@@ -12,7 +13,7 @@ from supervisor.skills.home.catalogue import squashed
 from supervisor.skills.home.declaration import reading, skill
 from supervisor.skills.home.doubts import NotUnderstood, Unknown
 from supervisor.skills.home.targets import Resolver
-from supervisor.skills.home.vocabulary import ARTICLES, FOREIGN, LINKS, NOUNS, PRONOUNS, singular
+from supervisor.skills.home.vocabulary import FOREIGN, LINKS, NOUNS, PRONOUNS, singular
 
 MOST_WORDS = 4
 _RESERVED = (

@@ -136,10 +136,8 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
     for thing, values in reports:
         by_verdict[_holds(thing, values, condition)].append(thing)
     yes, no, unknown = by_verdict[True], by_verdict[False], by_verdict[None]
-    state, whole_devices = (
-        wording(condition, reports[0][0]),
-        condition.state in ("online", "offline", "low"),
-    )
+    state = wording(condition, reports[0][0])
+    whole_devices = condition.state in ("online", "offline", "low")
     state = state.replace("low", "low on battery") if condition.state == "low" else state
 
     def named(things: list[Thing]) -> str:

@@ -7,7 +7,7 @@ from nora.devices import OPENINGS, Condition, Thing
 from supervisor.skills.home.doubts import NotUnderstood, Unfit
 from supervisor.skills.home.targets import Fits, Resolver
 from supervisor.skills.home.vocabulary import NOUNS
-from supervisor.skills.home.wishes import NUMBER, UNITS, signed
+from supervisor.skills.home.wishes import NUMBER, UNITS, converted, signed
 
 _STATES = {
     r"(?:running |getting )?low (?:on|in) (?:the )?batter(?:y|ies)"
@@ -174,8 +174,7 @@ def _limit(found: re.Match[str], target: str, resolver: Resolver) -> tuple[Condi
         things = resolver.things(target, measures(likeliest), likeliest, harmless=True)
     except NotUnderstood:
         things = resolver.things(target, measures(sort), sort, harmless=True)
-    if unit.startswith("°") and things[0].unit.startswith("°") and unit != things[0].unit:
-        level = round((level - 32) / 1.8 if unit == "°F" else level * 1.8 + 32, 1)
+    level = converted(level, unit, things[0].unit)
     reached = 1e-6 if above and above.startswith(("reach", "hit")) else 0
     return Condition(above=level - reached) if above else Condition(below=level), things
 
@@ -277,9 +276,8 @@ def _about_value(text: str, resolver: Resolver) -> Enquiry:
             aspect=aspect,
         )
     if sensed and phrase.words == [aspect] and "".join(phrase.said) not in resolver.catalogue.named:
-        target = re.sub(aspect, "", target).strip(
-            " _"
-        )  # All that measure it there, not one of them.
+        # All that measure it there, not one of them.
+        target = re.sub(aspect, "", target).strip(" _")
     return Enquiry("value", resolver.things(target, fits, default, harmless=True), aspect=aspect)
 
 

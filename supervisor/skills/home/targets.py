@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from nora.devices import Thing
+from nora.language.names import ARTICLES
 from nora.language.rooms import ROOM
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.vocabulary import (
-    ARTICLES,
     CLAUSAL,
     FOREIGN,
     LINKS,

@@ -74,7 +74,6 @@ SPELLINGS = {
     "somebody": "someone",
     "everybody": "everyone",
 }
-ARTICLES = word_set("the my our a an your")
 LINKS = word_set("in of at inside for throughout across around from")
 QUANTIFIERS = word_set("all every each both any single")
 PRONOUNS = word_set("it them that those these this they")

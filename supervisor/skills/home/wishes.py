@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from nora.devices import COLOURS, Thing, Values
+from nora.language.durations import without
 from supervisor.skills.home.doubts import NotUnderstood
 
 ALL_THE_WAY = 100  # As the size of a step.
@@ -160,7 +161,7 @@ class Wish:
             return None
         direction = self.direction or {"open": 1, "closed": -1}.get(self.state, 0)
         if self.number is not None and not self.relative:
-            level = _converted(self.number, self.unit, thing.unit, False)
+            level = converted(self.number, self.unit, thing.unit)
             low, high = {"kelvin": (1000, 10_000), "target": (-50, 120)}.get(name, (0, 100))
             return {name: level} if low <= level <= high else None
         if thing.kind == "cover" and self.number is None and self.size in (0, ALL_THE_WAY):
@@ -169,7 +170,9 @@ class Wish:
             return {name: 100 if direction > 0 else 1} if expected == ("%",) else None
         usual = STEPS[name] * (2 if thing.unit == "°F" else 1) * (self.size or 1)
         step = (
-            usual if self.number is None else _converted(self.number, self.unit, thing.unit, True)
+            usual
+            if self.number is None
+            else converted(self.number, self.unit, thing.unit, step=True)
         )
         if name == "kelvin" and self.attribute == "temperature":
             direction = -direction  # Warmer light is fewer kelvin.
@@ -186,12 +189,12 @@ class Wish:
         return name if attribute in ("", name) or (attribute == "colour" and self.colour) else ""
 
 
-def _converted(number: float, said: str, wanted: str, step: bool) -> float:
+def converted(number: float, said: str, wanted: str, step: bool = False) -> float:
+    """Between Celsius and Fahrenheit. A `step` is a difference, not a level."""
+    freezing = 0 if step else 32
     if (said, wanted) == ("°F", "°C"):
-        return round((number - (0 if step else 32)) / 1.8, 1)
-    return (
-        round(number * 1.8 + (0 if step else 32), 1) if (said, wanted) == ("°C", "°F") else number
-    )
+        return round((number - freezing) / 1.8, 1)
+    return round(number * 1.8 + freezing, 1) if (said, wanted) == ("°C", "°F") else number
 
 
 def signed(said: str) -> float:
@@ -209,7 +212,7 @@ class _Clause:
         return found
 
     def drop(self, found: re.Match[str]) -> None:
-        self.text = " ".join(f"{self.text[: found.start()]} {self.text[found.end() :]}".split())
+        self.text = without(self.text, found)
 
     def note(self, **fields: object) -> None:
         """A clause that says two different things of one field is not guessed at."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from nora.devices import Kind
+from nora.devices import SORT_OF_UNIT, Kind
 from surfaces.home.adapters.announced import Config
 from surfaces.home.adapters.lights import light
 from surfaces.home.entity import (
@@ -162,10 +162,8 @@ def _climate(entity: Entity, config: Config) -> None:
     ):
         entity.readers += config.reader(attribute, topic, f"{source} value_template", then)
     if config.topic("mode_command_topic"):
-        thing.states, setters["state"] = (
-            modes,
-            config.sender("mode_command_topic", "mode_command_template"),
-        )
+        thing.states = modes
+        setters["state"] = config.sender("mode_command_topic", "mode_command_template")
     if config.topic("temperature_command_topic"):
         setters["target"] = config.sender(
             "temperature_command_topic", "temperature_command_template"
@@ -178,9 +176,7 @@ def _climate(entity: Entity, config: Config) -> None:
 def _sensor(entity: Entity, config: Config) -> None:
     thing = entity.thing
     thing.unit = config.text("unit_of_measurement")
-    thing.sort = thing.sort or {"°C": "temperature", "°F": "temperature", "W": "power"}.get(
-        thing.unit, ""
-    )
+    thing.sort = thing.sort or SORT_OF_UNIT.get(thing.unit, "")
     entity.readers += config.reader("value", "state_topic", "value_template", figure)
 
 

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-from nora.devices import OPENINGS, Thing
+from nora.devices import OPENINGS, SORT_OF_UNIT, Thing
 from nora.settings.home import Declared
 from surfaces.home.entity import Adapter, Entity, Link, Message, Reader, at, binary_states, figure
 
 _STATES = {"cover": ("open", "closed"), "lock": ("locked", "unlocked")}
-_SORTS = {"°C": "temperature", "°F": "temperature", "W": "power"}
 _TWO_STATE_SORTS = OPENINGS | {"motion", "occupancy", "moisture", "smoke", "running"}
 
 
@@ -20,11 +19,9 @@ class Declarations(Adapter):
 
 
 def _entity(device: Declared) -> Entity:
-    sort, command, report = (
-        device.sort or _SORTS.get(device.unit, ""),
-        device.command_topic,
-        device.state_topic,
-    )
+    sort = device.sort or SORT_OF_UNIT.get(device.unit, "")
+    command = device.command_topic
+    report = device.state_topic
     fields = device.model_dump(include={"name", "kind", "room", "unit"})
     thing = Thing(id=f"settings/{device.room}/{device.name}", sort=sort, **fields)
     states = (
@@ -34,10 +31,8 @@ def _entity(device: Declared) -> Entity:
     entity = Entity(thing)
     if command and device.kind != "sensor":
         thing.states = list(states[: 1 if device.kind == "scene" else 2])
-        entity.command, entity.identity = (
-            lambda change: [(command, payloads[change["state"]])],
-            {command},
-        )
+        entity.command = lambda change: [(command, payloads[change["state"]])]
+        entity.identity = {command}
     words = {s: s for s in states} | {payload.casefold(): s for s, payload in payloads.items()}
     two_state = (sort in _TWO_STATE_SORTS and not device.unit) or "on" in device.model_fields_set
     measures = device.kind == "sensor" and not two_state

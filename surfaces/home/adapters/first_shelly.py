@@ -65,10 +65,8 @@ class FirstShelly(Adapter):
         channel = int(found[3] or found[5] or 0)
         name = f"{device} {channel + 1}" if channel else device
         entity = Entity(Thing(id=topic, name=name, kind="sensor", device=device))
-        entity.identity, entity.refresh = (
-            mac_in(device) | {topic},
-            [(f"shellies/{device}/command", "update")],
-        )
+        entity.identity = mac_in(device) | {topic}
+        entity.refresh = [(f"shellies/{device}/command", "update")]
         if kind == "relay":
             entity.thing.kind, entity.thing.states = "switch", ["on", "off"]
             entity.readers = [
@@ -114,11 +112,9 @@ def _roller(entity: Entity, topic: str) -> None:
 
 
 def _dimmer(entity: Entity, topic: str, level: str) -> None:
-    entity.thing.kind, entity.thing.states, entity.thing.can = (
-        "light",
-        ["on", "off"],
-        ["brightness"],
-    )
+    entity.thing.kind = "light"
+    entity.thing.states = ["on", "off"]
+    entity.thing.can = ["brightness"]
     entity.readers = [
         Reader(topic, "state", at("ison", then=lambda on: "on" if on else "off")),
         Reader(topic, "brightness", at(level, then=number)),

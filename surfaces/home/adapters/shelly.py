@@ -185,18 +185,15 @@ class Shelly(Adapter):
 
         def command(change: Values) -> list[Publication]:
             if kind != "cover":
-                verb, params = (
-                    "Set",
-                    {"on": change["state"] == "on"}
-                    | {k: change[k] for k in thing.can if k in change},
-                )
+                verb = "Set"
+                params = {"on": change["state"] == "on"} | {
+                    k: change[k] for k in thing.can if k in change
+                }
             elif "position" in change:
                 verb, params = "GoToPosition", {"pos": change["position"]}
             else:
-                verb, params = (
-                    {"open": "Open", "closed": "Close", "stopped": "Stop"}[change["state"]],
-                    {},
-                )
+                verb = {"open": "Open", "closed": "Close", "stopped": "Stop"}[change["state"]]
+                params = {}
             order = self._request(prefix, f"{method}.{verb}", 3, id=int(channel), **params)
             # It notifies only of a change, and would be silent if it was already as asked.
             return [order, self._request(prefix, "Shelly.GetStatus", 1)]

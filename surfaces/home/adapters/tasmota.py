@@ -130,10 +130,8 @@ class _Device:
             setters["brightness"] = self._setter("Dimmer")
             self._read(entity, "brightness", "Dimmer", then=number)
         if channels in (2, 5):
-            setters["kelvin"], entity.limits["kelvin"] = (
-                self._setter("CT", colour.reciprocal),
-                (2000, 6500),
-            )
+            setters["kelvin"] = self._setter("CT", colour.reciprocal)
+            entity.limits["kelvin"] = (2000, 6500)
             self._read(entity, "kelvin", "CT", then=colour.reciprocal)
         if channels >= 3:
             setters["colour"] = self._setter(
