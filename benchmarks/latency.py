@@ -75,7 +75,7 @@ def compare(label, ours, theirs):
     print("  Ratio    p50 {:.2f}, p95 {:.2f}".format(*ratios))
 
 
-def synthetic(folder, alone):
+def synthetic(folder):
     scene, idle, meters = scene_of(QUESTIONS + CHANGES, IDLE_SECONDS + 4, gap=5), [], []
 
     def measure(meter):
@@ -94,17 +94,16 @@ def synthetic(folder, alone):
     stages = [event["ms_after_speech"] for event in events if event["event"] == "heard"]
     for stage in ("lull", "recognised", "decided"):
         print(f"{stage}: {percentile([times.get(stage) for times in stages]):.0f} ms after speech")
-    theirs = ours if alone else latencies(scene, pipecat(scene, folder, during=measure)[0])
+    theirs = latencies(scene, pipecat(scene, folder, during=measure)[0])
     compare("Questions", ours[: len(QUESTIONS)], theirs[: len(QUESTIONS)])
     compare("Changes", ours[len(QUESTIONS) :], theirs[len(QUESTIONS) :])
     compare("All", ours, theirs)
-    if not alone:
-        meters.append(pipecat(scene_of(QUESTIONS[:4]), folder, "--stt", "base")[1])
+    meters.append(pipecat(scene_of(QUESTIONS[:4]), folder, "--stt", "base")[1])
     print("Idle % of a core (Nora, Pipecat):", *(f"{percent:.1f}" for percent in idle))
     print("Peak PSS in MiB (Nora, Pipecat tiny, base):", *(f"{m.peak:.0f}" for m in meters))
 
 
-def human(folder, _):
+def human(folder):
     clips = recordings.commands()
     scene, places = recordings.in_follow_up([recordings.longest_speech(c.samples) for c in clips])
     with recordings.household(folder) as (nora, _):
@@ -124,7 +123,7 @@ def human(folder, _):
         print(f"{name}'s word error rate on the cut clips: {rate:.1%}")
 
 
-def barge_in(folder, _):
+def barge_in(folder):
     scene = Scene()
     for number in range(8):
         scene.say("Nora, what can you do?").wait(4.5 + number * 0.07).say(
@@ -142,7 +141,7 @@ def barge_in(folder, _):
     compare("Barge-in", ours, list(times(pipecat(scene, folder, "--reply", LONG_REPLY)[0])))
 
 
-def goals(folder, _):
+def goals(folder):
     requests, figures = [q for q in QUESTIONS if "camera" not in q and "going" not in q][:12], []
     for count in (0, 10):
         with ExitStack() as stack:
@@ -164,7 +163,7 @@ def goals(folder, _):
     print(f"Ratio p50 {percentile(figures[1]) / percentile(figures[0]):.2f}")
 
 
-def one_core(folder, _):
+def one_core(folder):
     pinned, requests = ["taskset", "-c", "0"], [q for q in QUESTIONS if "camera" not in q][:10]
     with recordings.household(folder, files()) as (nora, _):
         nora.prefix, scene = pinned, scene_of(requests)
@@ -195,7 +194,6 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("part", choices=parts, nargs="?", default="synthetic")
-    parser.add_argument("--alone", action="store_true", help="without the baseline")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        parts[options.part](Path(scratch), options.alone)
+        parts[options.part](Path(scratch))

@@ -184,6 +184,7 @@ class Listener:
             del utterance.frames[: 0 if self._allowance.left(self._now) > AMPLE else kept]
             if self._transcriber.server:  # It gets the request only once the name is certain.
                 heard = await self._transcriber.transcribe(window, spend=self._allowance.spend)
+                heard = await self._transcriber.with_name_checked(heard, self._allowance.spend)
                 utterance.named |= addressing.after_name(heard.text) is not None
 
     def _start_judging(self, utterance: Utterance) -> None:

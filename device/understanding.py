@@ -14,13 +14,13 @@ from device.phrases import STOP
 from device.reflexes import Reflexes
 from device.utterance import Standing, Utterance
 from nora.errors import DiskFull
-from nora.language.text import is_request, is_unfinished, plain, words, yes_or_no
+from nora.language.text import is_unfinished, plain, words, yes_or_no
 
 RECEIPT_SECONDS = 0.5
 SECOND_HEARING_AFTER_SECONDS = 0.1  # Lets in the faint end of the last word.
 NAME_ALONE = 0.8
 CLEARLY, KEPT_FRAMES = -0.5, 4
-SHORT_WORDS = 6
+SHORT_WORDS = 9
 MOST_ALTERNATIVES = 3
 
 Verdict = Literal["answered", "complete", "unknown"]
@@ -44,7 +44,6 @@ class Understanding:
         """Fills in the utterance's request, and returns the silence that should end the turn."""
         heard = await self._transcribe(utterance, spend)
         utterance.stages["recognised"] = time.monotonic()
-        was_named = utterance.named
         request = self._attention.request_in(heard.text, utterance, self._is_familiar)
         if utterance.is_answered and words(utterance.request or "").startswith(
             words(request or "")
@@ -56,17 +55,7 @@ class Understanding:
             if heard.score > CLEARLY:  # What follows is quicker to hear alone.
                 utterance.before = utterance.frames[:-KEPT_FRAMES]
                 del utterance.frames[:-KEPT_FRAMES]
-            elif not was_named:
-                # Too doubtful to open the window, unless it holds. A request may yet follow.
-                utterance.request, utterance.named, utterance.suspected = None, False, True
-                if await self._transcriber.holds_unprompted(heard):
-                    utterance.request, utterance.named = "", True
             return NAME_ALONE
-        called = utterance.named and not was_named and heard.score <= CLEARLY
-        odd = request and called and not is_request(request)
-        if odd and not await self._transcriber.holds_unprompted(heard):
-            utterance.request, utterance.named = None, False
-            return turns.OVERHEARD
         if request is None and not self._deserves_second_hearing(utterance, heard):
             return turns.UNCLEAR if utterance.standing is Standing.FOLLOWING else turns.OVERHEARD
         utterance.speaker = await self._reflexes.introductions.identify(utterance.whole_audio)
@@ -99,9 +88,7 @@ class Understanding:
         may_leave = addressed and not self._reflexes.may_hold_pin("")
         remote = await self._transcriber.ask_server(utterance.audio) if may_leave else None
         heard = remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
-        nameless = not utterance.named and addressing.after_name(heard.text) is None
-        others = addressing.with_name_restored(heard.text) if nameless else []
-        return await self._transcriber.reconsidered(heard, others)
+        return heard if utterance.named else await self._transcriber.with_name_checked(heard, spend)
 
     @property
     def _expected(self) -> list[str]:

@@ -125,9 +125,8 @@ class Supervisor:
         if written == self._names_written:
             return
         self._names_written = written
-        vocabulary = Vocabulary(
-            phrases=self.beliefs.skills.phrases, words=self.beliefs.skills.words
-        )
+        skills = self.beliefs.skills
+        vocabulary = Vocabulary(phrases=skills.phrases, words=skills.words, usual=skills.usual)
         for surface in written:
             for kind, names in self.beliefs.world(f"{surface}/names", {}).items():
                 vocabulary.names.setdefault(kind, {}).update(names)

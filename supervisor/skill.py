@@ -50,6 +50,8 @@ class Skill:
     names: dict[str, str] = field(default_factory=dict)
     # What its parsers listen for. The Voice tells by these whether speech is meant for Nora.
     words: Collection[str] = ()
+    # Their commonest requests, with `{kinds}` of name. The Voice tries them on unclear speech.
+    usual: Collection[str] = ()
 
     def __post_init__(self) -> None:
         self.phrases: list[Phrase] = []
@@ -168,7 +170,9 @@ class Skills:
             slots = re.findall(r"{(\w+)}", " ".join(phrase.sentences))
             phrase.names = sorted(set(map(kind_of, slots)) & set(self.names))
         written = [*RULES.values(), *(s for phrase in self.phrases for s in phrase.sentences)]
-        written += [example for examples in self.examples.values() for example in examples]
+        self.usual = [example for examples in self.examples.values() for example in examples]
+        self.usual += [request for skill in each for request in skill.usual]
+        written += self.usual
         self.words = sorted({*_words_in(" ".join(written)), *(w for s in each for w in s.words)})
 
     @classmethod

@@ -17,7 +17,7 @@ _SPOKEN_OF = re.compile(
     r"|will (be|not)|would (be|not|like))\b"
 )
 _NEARLY_THE_NAME = re.compile(
-    rf"(?i)^{_GREETING}(\w{{1,3}}{_NAME}|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
+    rf"(?i)^{_GREETING}((?:a |the )?\w{{1,3}}{_NAME}|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
 )
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
 _BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|ahem|yeah|yes|yep|ok|right|sure|i see|wow)+")
@@ -42,6 +42,11 @@ def after_name(text: str) -> str | None:
     return last[1] or None if last else None
 
 
+def up_to_name(text: str) -> str:
+    """The words as far as the first mention of the name, in its usual spelling."""
+    return re.split(rf"(?i)\b{_NAME}", text)[0] + "Nora"
+
+
 def first_sentence(text: str) -> str:
     return re.split(r"(?<=[.?!]) (?=[A-Z])", text)[0]
 
@@ -57,7 +62,8 @@ def with_name_restored(text: str) -> list[str]:
     near = _NEARLY_THE_NAME.match(text)
     if near is None or not is_request(rest := text[near.end() :]):
         return []
-    return [f"{call} {rest[:1].lower()}{rest[1:]}" for call in ("Nora,", "Nora", "Hey Nora,")]
+    calls = ("Nora,", "Nora", "Hey Nora,", "Okay Nora,")
+    return [f"{call} {rest[:1].lower()}{rest[1:]}" for call in calls]
 
 
 def after_stock_word(text: str) -> str:

@@ -77,6 +77,7 @@ class Ear:
 
     def _without_echo(self, captured: Samples, played: Samples) -> Samples:
         """Under music, by subtraction alone. No trace of Nora's own voice may be left."""
+        # WebRTC's runs under music too, or it would have lost the room by the time Nora speaks.
         cancelled: Samples = self._canceller.process(captured, played)
         subtracted = self._subtractor(captured, played) if self.music else cancelled
         self._since_voice = 0 if self.own_voice else self._since_voice + BLOCK_SECONDS

@@ -102,12 +102,17 @@ class Recogniser:
 
     def likelihoods(self, speech: Encoded, prompt: str, texts: Sequence[str]) -> list[float]:
         """The log-probability that each text is what was said."""
-        frames, start = self._padded(speech), self._prefix(prompt)
-        aligned = (
-            self._model.align(frames, start, [self._tokens(text)], speech.frames.shape[1] * 2)[0]
-            for text in texts
+        return [float(self.token_likelihoods(speech, prompt, text).sum()) for text in texts]
+
+    def token_likelihoods(self, speech: Encoded, prompt: str, text: str) -> Samples:
+        """The log-probability of each token, given the ones before it."""
+        (aligned,) = self._model.align(
+            self._padded(speech),
+            self._prefix(prompt),
+            [self._tokens(text)],
+            speech.frames.shape[1] * 2,
         )
-        return [float(np.log(np.array(one.text_token_probs) + 1e-9).sum()) for one in aligned]
+        return np.asarray(np.log(np.array(aligned.text_token_probs) + 1e-9), np.float32)
 
     def _tokens_outside(self, known: frozenset[str]) -> list[int]:
         forms = {form for word in known for form in (word, word.capitalize())}

@@ -1,4 +1,4 @@
-"""Recognition off the event loop: a first hearing, a second one, and a check of on against off."""
+"""Recognition off the event loop: a first hearing, a second one, and checks of single words."""
 
 import asyncio
 import math
@@ -9,7 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from device.audio.samples import Samples
-from device.hearing.lexicon import Lexicon
+from device.hearing import addressing
+from device.hearing.lexicon import Lexicon, may_replace
 from device.hearing.recogniser import Encoded, Recogniser
 from device.hearing.wake import Spotter
 from nora.language.text import words
@@ -18,14 +19,14 @@ if TYPE_CHECKING:
     from device.wyoming import Server
 
 UNLIKELY, PLAINLY = -1.1, -0.2  # Mean log-probability of a token.
-BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 4, 200
+BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 6, 200
 CAREFUL_FRAMES = 300
 NEUTRAL_PROMPT = "Hello."
+NAME_UNPROMPTED = -7  # Log-probability. Real calls are over -6, and the prompt's echoes under -8.
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
 _SWITCH = re.compile(r"(?i)\b(on|off)\b")
-_POLARITY = frozenset({"on", "off", "not", "no", "lock", "unlock", "open", "close", "up", "down"})
 
 Value = TypeVar("Value")
 
@@ -78,37 +79,36 @@ class Transcriber:
         speech = await self._run(None, recogniser.encode, samples, CAREFUL_FRAMES)
         likely = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:2]]
         likely += self.lexicon.with_names(first.guess)[:2]
+        request = addressing.after_name(first.guess) or first.guess
+        for usual in self.lexicon.usual_requests_like(request):
+            likely.append(first.guess.replace(request, usual))
         # First with known words alone; then with those that were heard too, for "add apples".
         for vocabulary in dict.fromkeys([known, known.union(words(first.guess).split())]):
             readings = await self._run(
                 None, recogniser.read, speech, first.prompt, BEAMS, vocabulary
             )
             texts, likely = [*likely, *(reading.text for reading in readings)], []
-            if found := await self._run(None, self._plausible, speech, first, texts):
+            if found := await self._plausible(first._replace(speech=speech), texts):
                 return found
         return []
 
-    async def reconsidered(self, heard: Heard, texts: list[str]) -> Heard:
-        """The likeliest of `texts` in its place, if that is nearly as likely."""
-        if not texts or heard.speech is None:
-            return heard
-        likelihoods = self._recogniser.likelihoods
-        *scores, own = await self._run(
-            None, likelihoods, heard.speech, heard.prompt, [*texts, heard.text]
-        )
-        score, text = max(zip(scores, texts, strict=True))
-        return heard._replace(text=text) if own - score <= NEARLY else heard
-
-    async def holds_unprompted(self, heard: Heard) -> bool:
-        """The name is in the prompt, so any mumble of two syllables drifts towards it."""
+    async def with_name_checked(
+        self, heard: Heard, spend: Callable[[float], None] | None = None
+    ) -> Heard:
+        """With Nora's name if it was only misspelt, and without it if the prompt made it up."""
         if heard.speech is None:
-            return True
-        readings = await self._run(None, self._recogniser.read, heard.speech, NEUTRAL_PROMPT)
-        if not readings:
-            return False
-        texts, likelihoods = [heard.text, readings[0].text], self._recogniser.likelihoods
-        own, free = await self._run(None, likelihoods, heard.speech, NEUTRAL_PROMPT, texts)
-        return free - own <= BENEFIT_OF_THE_DOUBT
+            return heard
+        if addressing.after_name(heard.text) is None:
+            restored = addressing.with_name_restored(heard.text)
+            if not (near := await self._within(NEARLY, heard, heard.text, restored)):
+                return heard
+            heard = heard._replace(text=near[0])
+        score, call = self._recogniser.token_likelihoods, addressing.up_to_name(heard.text)
+        *_, of_the_name = await self._run(spend, score, heard.speech, NEUTRAL_PROMPT, call)
+        if of_the_name > NAME_UNPROMPTED:
+            return heard
+        rest = addressing.after_name(heard.text) or ""
+        return heard._replace(text=rest, guess=rest)
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
         """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
@@ -116,21 +116,22 @@ class Transcriber:
             return True
         other = "off" if switch[0].lower() == "on" else "on"
         rival = text[: switch.start()] + other + text[switch.end() :]
-        likelihoods = self._recogniser.likelihoods
-        said, unsaid = await self._run(None, likelihoods, heard.speech, heard.prompt, [text, rival])
-        return said - unsaid >= SURE_ODDS
+        return not await self._within(SURE_ODDS, heard, text, [rival])
 
-    def _plausible(self, speech: Encoded, first: Heard, texts: list[str]) -> list[str]:
-        """None of them may turn what was heard into its opposite."""
+    async def _plausible(self, first: Heard, texts: list[str]) -> list[str]:
         distinct = {words(text): text for text in reversed(texts)}
         distinct.pop(words(first.text), None)
-        polarity = _POLARITY.intersection(words(first.text).split())
-        if not (rivals := [text for said, text in distinct.items() if polarity <= {*said.split()}]):
+        rivals = [text for text in reversed(distinct.values()) if may_replace(first.guess, text)]
+        return await self._within(BENEFIT_OF_THE_DOUBT, first, first.guess, rivals[:MOST_RIVALS])
+
+    async def _within(self, margin: float, heard: Heard, text: str, rivals: list[str]) -> list[str]:
+        """The rivals that are at most `margin` less likely than `text`, the likeliest first."""
+        if not rivals:
             return []
-        rivals = rivals[::-1][:MOST_RIVALS]
-        *scores, best = self._recogniser.likelihoods(speech, first.prompt, [*rivals, first.guess])
+        score = self._recogniser.likelihoods
+        own, *scores = await self._run(None, score, heard.speech, heard.prompt, [text, *rivals])
         ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
-        return [text for score, text in ranked if best - score <= BENEFIT_OF_THE_DOUBT]
+        return [rival for likelihood, rival in ranked if own - likelihood <= margin]
 
     async def _run(
         self, spend: Callable[[float], None] | None, work: Callable[..., Value], *args: Any

@@ -43,6 +43,7 @@ class Vocabulary(BaseModel):
     phrases: list[Phrase] = []
     names: dict[str, dict[str, str]] = {}
     words: list[str] = []  # Every word that some skill listens for, names aside.
+    usual: list[str] = []  # Plain requests, some with a `{kind}` of name.
 
 
 class Match(BaseModel):

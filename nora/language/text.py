@@ -59,6 +59,10 @@ _COMMAND = re.compile(
     r"|send|set|show|shut|sing|skip|sort|start|stop|switch|take|tell|test|text|translate|turn"
     r"|unlock|update|wake|write)\b"
 )
+_STATEMENT = re.compile(
+    r"(i|we|he|she|they|it|that|there|some(one|body)) (?!(want|need|would like)\b)"
+    r"|(the|my|our) .+? (is|are|was|were|has|have)\b"
+)
 _DANGLING = re.compile(
     r"\b(the|a|an|my|our|your|to|of|for|in|at|with|from|and|or|but|except|if|whether|is|are|was"
     r"|what|which|how|about|than|dot|port|check|turn|set|tell me|can you|could you|also)$"
@@ -102,6 +106,11 @@ def is_question(text: str) -> bool:
 
 def is_command(text: str) -> bool:
     return bool(_COMMAND.match(plain(text)))
+
+
+def is_statement(text: str) -> bool:
+    """Whether it opens by telling of something, rather than by asking for it."""
+    return bool(_STATEMENT.match(plain(text)))
 
 
 def is_request(text: str) -> bool:

@@ -98,6 +98,7 @@ _LATER = re.compile(
 skill = Skill(
     offer=lambda beliefs: "play music or the radio" * beliefs.has("media"),
     words=("play", "playing", "music", "radio", "song", "track", "next", "skip", "previous"),
+    usual=("pause the music", "stop the music", "next song", "play some music", "play {station}"),
 )
 
 

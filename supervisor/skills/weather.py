@@ -48,6 +48,7 @@ _OUTDOORS = re.compile(r"\b(?:out|outside|outdoors|weather|forecast)\b")
 skill = Skill(
     offer=lambda beliefs: "tell you the weather" * beliefs.settings.of(WeatherSettings).located,
     words=("weather", "forecast", "rain", "raining", "snow", "umbrella", "outside", "sunset"),
+    usual=("what's the weather", "what's the weather tomorrow", "will it rain today"),
 )
 
 

@@ -22,7 +22,7 @@ def person(request, talk):
 
 
 def test_only_what_is_addressed_is_answered_or_kept(person):
-    person.say("Is the zebra still in the printer room?", 0.5, "Nora was feeding the zebra.", 4)
+    person.say("Is the zebra still in the printer room?", 0.5, "Nora was feeding the zebra.", 1)
     assert not sounds(person.played())
 
     assert person.ask("Nora, is the media server up?") == "The media server is up."

@@ -22,4 +22,15 @@ skill = Skill(
     offer=lambda beliefs: "control and watch the devices in your home" * has_broker(beliefs),
     names={"device": "To control your home, set home.broker in the settings."},
     words=KNOWN_WORDS,
+    # None that opens or unlocks: those are never guessed at.
+    usual=[
+        *(f"turn {state} the {{device}}" for state in ("on", "off")),
+        *(f"turn {state} the {{room}} lights" for state in ("on", "off")),
+        *(f"is the {{device}} {state}" for state in ("on", "off", "open", "closed", "locked")),
+        "activate {device}",
+        "what's the {device}",
+        "what's the temperature of the {device}",
+        "what's the temperature in the {room}",
+        "which lights are on",
+    ],
 )
