@@ -21,7 +21,7 @@ from tests.support.speech import RATE, Scene
 
 AUDIO = SHARED / "data/audio"
 SPEECH_LEVEL = 0.06
-OPENER, CLIPS_AN_OPENER = "Nora, who are you?", 2
+OPENER = "Nora, who are you?"
 _KINDS = {
     "climate": "thermostat",
     "sensor": "humidity",
@@ -71,15 +71,14 @@ def longest_speech(samples):
     return samples[max(0, span[0] * FRAME - RATE // 10) : (span[-1] + 1) * FRAME]
 
 
-def in_follow_up(requests, gap=6):
+def in_follow_up(requests, gap=5):
     """A scene with each request inside the follow-up window, and their places in its spans.
 
-    The gap outlasts the longest reply: "never mind" over a reply only silences it.
+    Each has its own opener, so that a long reply or a miss does not decide the next one.
     """
     scene, places = Scene(), []
-    for number, request in enumerate(requests):
-        if number % CLIPS_AN_OPENER == 0:
-            scene.say(OPENER).wait(3.2)
+    for request in requests:
+        scene.say(OPENER).wait(3.2)
         places.append(len(scene.spans))
         scene.say(request).wait(gap)
     return scene, places

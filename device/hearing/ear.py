@@ -15,7 +15,8 @@ from nora.inference import open_session
 FRAME, CONTEXT = 512, 64  # Silero's sizes at 16 kHz.
 FRAME_SECONDS = FRAME / HEARING_RATE
 LEAD_IN_FRAMES = 14  # Silero is sure of speech only some way into it.
-ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.35, 0.6, 0.3
+ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.175, 0.6, 0.3
+NO_SPEECH, AFRESH_FRAMES = 0.15, 60
 ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
 VOICE_TAIL_SECONDS = 0.5
 LEFT_OF_MUSIC = 0.12  # Of its echo, at most, after subtraction. A singer is not a speaker.
@@ -38,12 +39,16 @@ class Detector:
     def __init__(self) -> None:
         self._session = open_session(models.require(models.VAD) / "model.onnx")
         self._inputs = {"state": np.zeros((2, 1, 128), np.float32), "sr": np.array(HEARING_RATE)}
-        self._context = silence(CONTEXT)
+        self._context, self._speechless = silence(CONTEXT), 0
 
     def __call__(self, frame: Samples) -> float:
         self._inputs["input"] = np.concatenate([self._context, frame])[None]
         probability, self._inputs["state"] = self._session.run(None, self._inputs)
         self._context = frame[-CONTEXT:]
+        self._speechless = 0 if probability[0, 0] > NO_SPEECH else self._speechless + 1
+        # After some seconds of noise its state takes everything for noise, soft speech included.
+        if self._speechless % AFRESH_FRAMES == AFRESH_FRAMES - 1:
+            self._inputs["state"] = np.zeros_like(self._inputs["state"])
         return float(probability[0, 0])
 
 
@@ -110,6 +115,4 @@ class Ear:
             return CONTINUING
         if self.hears_echo:
             return ONSET_OVER_ECHO
-        if not self.expectant:
-            return ONSET
-        return EXPECTED_ONSET / 2 if loudness > floor * STANDS_OUT else EXPECTED_ONSET
+        return EXPECTED_ONSET if self.expectant and loudness > floor * STANDS_OUT else ONSET

@@ -95,7 +95,7 @@ class Transcriber:
     async def with_name_checked(
         self, heard: Heard, spend: Callable[[float], None] | None = None
     ) -> Heard:
-        """With Nora's name if it was only misspelt, and without it if the prompt made it up."""
+        """With Nora's name if that was misspelt. Nothing, if it is only the prompt's echo."""
         if heard.speech is None:
             return heard
         if addressing.after_name(heard.text) is None:
@@ -105,10 +105,7 @@ class Transcriber:
             heard = heard._replace(text=near[0])
         score, call = self._recogniser.token_likelihoods, addressing.up_to_name(heard.text)
         *_, of_the_name = await self._run(spend, score, heard.speech, NEUTRAL_PROMPT, call)
-        if of_the_name > NAME_UNPROMPTED:
-            return heard
-        rest = addressing.after_name(heard.text) or ""
-        return heard._replace(text=rest, guess=rest)
+        return heard if of_the_name > NAME_UNPROMPTED else heard._replace(text="", guess="")
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
         """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
