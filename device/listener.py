@@ -13,7 +13,7 @@ from device.audio.samples import Samples, level
 from device.hearing import addressing, wake
 from device.hearing.crowd import Crowd
 from device.hearing.ear import FRAME, FRAME_SECONDS, LEAD_IN_FRAMES, Ear, Frame
-from device.hearing.transcriber import Transcriber
+from device.hearing.transcriber import Spend, Transcriber
 from device.speaking.mouth import MOST_STRAYS, Mouth
 from device.turns import Event, State, Turns
 from device.understanding import Understanding
@@ -208,7 +208,7 @@ class Listener:
                 self._mouth.cut("overtaken")
         self.on_change()
 
-    def _spend_unless_named(self, utterance: Utterance) -> Callable[[float], None]:
+    def _spend_unless_named(self, utterance: Utterance) -> Spend:
         def spend(seconds: float) -> None:
             utterance.cost += seconds
             self._allowance.spend(seconds)

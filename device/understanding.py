@@ -9,7 +9,7 @@ from device import turns
 from device.attention import Attention
 from device.conversation import Conversation
 from device.hearing import addressing
-from device.hearing.transcriber import Heard, Transcriber
+from device.hearing.transcriber import Heard, Spend, Transcriber
 from device.phrases import STOP
 from device.reflexes import Reflexes
 from device.utterance import Standing, Utterance
@@ -40,7 +40,7 @@ class Understanding:
         self.on_withdrawal: Callable[[], object] = lambda: None
         self.understood = False
 
-    async def patience(self, utterance: Utterance, spend: Callable[[float], None] | None) -> float:
+    async def patience(self, utterance: Utterance, spend: Spend | None) -> float:
         """Fills in the utterance's request, and returns the silence that should end the turn."""
         heard = await self._transcribe(utterance, spend)
         utterance.stages["recognised"] = time.monotonic()
@@ -80,9 +80,7 @@ class Understanding:
                 self._talk.retract(offer)
                 self.on_withdrawal()
 
-    async def _transcribe(
-        self, utterance: Utterance, spend: Callable[[float], None] | None
-    ) -> Heard:
+    async def _transcribe(self, utterance: Utterance, spend: Spend | None) -> Heard:
         """Only what is surely for Nora may leave the device, and never a PIN."""
         addressed = utterance.named or utterance.standing is Standing.SUMMONED
         may_leave = addressed and not self._reflexes.may_hold_pin("")

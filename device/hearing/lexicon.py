@@ -84,7 +84,7 @@ class Lexicon:
         for kind, names in self._kinds.items():
             slot = f"{{{kind}}}"
             requests += [
-                request.replace(slot, name)
+                request.replace(slot, name.lower() if name.istitle() else name)
                 for name in _nearest(text, names, fuzz.partial_ratio, NAMES_TRIED, 0)
                 for request in self._usual
                 if slot in request
@@ -106,6 +106,11 @@ class Lexicon:
         # An order may carry words of its own: "remind me to water the geraniums".
         opens_well = is_request(text) and not self.strangers(" ".join(telling[:1]))
         return known >= FAMILIAR_SHARE or (opens_well and known >= FAMILIAR_SHARE / 2)
+
+
+def is_in_style(request: str) -> bool:
+    """Whether it is one of the prompt's own example requests."""
+    return plain(request) in map(plain, re.split(r"(?<=[.?]) ", STYLE))
 
 
 def may_replace(heard: str, rival: str) -> bool:

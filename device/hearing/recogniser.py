@@ -42,11 +42,8 @@ class Reading(NamedTuple):
     score: float  # Mean log-probability of its tokens.
 
 
-def frames_for(samples: Samples) -> int:
-    return min(MOST_FRAMES, max(LEAST_FRAMES, len(samples) // 320 * 2 + TRAILING_FRAMES))
-
-
-def features(samples: Samples, frames: int) -> ctranslate2.StorageView:
+def features(samples: Samples, least_frames: int = LEAST_FRAMES) -> ctranslate2.StorageView:
+    frames = min(MOST_FRAMES, max(least_frames, len(samples) // 320 * 2 + TRAILING_FRAMES))
     loud = samples * np.float32(min(30, 0.5 / (np.abs(samples).max(initial=0) + 1e-6)))
     power = np.log10(np.maximum(mel_power(loud, _FILTERS), 1e-10))[:frames]
     padded = np.full((1, len(_FILTERS), frames), power.max() - 8, np.float32)
@@ -72,10 +69,8 @@ class Recogniser:
         self._end = special["<|endoftext|>"]
         self._outside = lru_cache(2)(self._tokens_outside)
 
-    def encode(self, samples: Samples, extra_frames: int = 0) -> Encoded:
-        """More silence after the speech is slower, and a little more exact."""
-        frames = min(MOST_FRAMES, frames_for(samples) + extra_frames)
-        encoded = np.array(self._model.encode(features(samples, frames)))
+    def encode(self, samples: Samples) -> Encoded:
+        encoded = np.array(self._model.encode(features(samples)))
         return Encoded(encoded, len(samples) / HEARING_RATE)
 
     def read(

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from device.audio.samples import Samples
 from device.hearing import addressing
-from device.hearing.lexicon import Lexicon, may_replace
+from device.hearing.lexicon import Lexicon, is_in_style, may_replace
 from device.hearing.recogniser import Encoded, Recogniser
 from device.hearing.wake import Spotter
 from nora.language.text import words
@@ -20,15 +20,16 @@ if TYPE_CHECKING:
 
 UNLIKELY, PLAINLY = -1.1, -0.2  # Mean log-probability of a token.
 BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 6, 200
-CAREFUL_FRAMES = 300
 NEUTRAL_PROMPT = "Hello."
-NAME_UNPROMPTED = -7  # Log-probability. Real calls are over -6, and the prompt's echoes under -8.
+# Log-probabilities, each between what real speech gets and what an echo of the prompt gets.
+NAME_UNPROMPTED, WORDS_UNPROMPTED = -7, -3
 SURE_ODDS = math.log(4)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
 _SWITCH = re.compile(r"(?i)\b(on|off)\b")
 
 Value = TypeVar("Value")
+Spend = Callable[[float], None]  # Told of CPU seconds.
 
 
 class Heard(NamedTuple):
@@ -45,14 +46,14 @@ class Transcriber:
         self.server: Server | None = None
         self._thread = ThreadPoolExecutor(1)
 
-    async def glance(self, samples: Samples, spend: Callable[[float], None]) -> bool:
+    async def glance(self, samples: Samples, spend: Spend) -> bool:
         return await self._run(spend, self._spotter.suspects_name, samples)
 
     async def transcribe(
         self,
         samples: Samples,
         expected: Sequence[str] = (),
-        spend: Callable[[float], None] | None = None,
+        spend: Spend | None = None,
     ) -> Heard:
         """`spend` is told the CPU time used, even if the caller has given up by then."""
         self.lexicon.refresh()
@@ -60,6 +61,9 @@ class Transcriber:
         speech = await self._run(spend, self._recogniser.encode, samples)
         readings = await self._run(spend, self._recogniser.read, speech, prompt)
         text, score = readings[0] if readings else ("", 0)
+        if (request := addressing.after_name(text) or text) and is_in_style(request):
+            scores = await self._unprompted(speech, text.rstrip(".?!"), spend)
+            text = text if scores.mean() > WORDS_UNPROMPTED else ""
         return Heard(text if score > UNLIKELY else "", text, score, speech, prompt)
 
     async def ask_server(self, samples: Samples) -> Heard | None:
@@ -76,7 +80,7 @@ class Transcriber:
         if not first.guess or first.score > PLAINLY:
             return []
         recogniser, known = self._recogniser, self.lexicon.spellings(expected)
-        speech = await self._run(None, recogniser.encode, samples, CAREFUL_FRAMES)
+        speech = await self._run(None, recogniser.encode, samples)
         likely = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:2]]
         likely += self.lexicon.with_names(first.guess)[:2]
         request = addressing.after_name(first.guess) or first.guess
@@ -92,9 +96,7 @@ class Transcriber:
                 return found
         return []
 
-    async def with_name_checked(
-        self, heard: Heard, spend: Callable[[float], None] | None = None
-    ) -> Heard:
+    async def with_name_checked(self, heard: Heard, spend: Spend | None = None) -> Heard:
         """With Nora's name if that was misspelt. Nothing, if it is only the prompt's echo."""
         if heard.speech is None:
             return heard
@@ -103,8 +105,9 @@ class Transcriber:
             if not (near := await self._within(NEARLY, heard, heard.text, restored)):
                 return heard
             heard = heard._replace(text=near[0])
-        score, call = self._recogniser.token_likelihoods, addressing.up_to_name(heard.text)
-        *_, of_the_name = await self._run(spend, score, heard.speech, NEUTRAL_PROMPT, call)
+        *_, of_the_name = await self._unprompted(
+            heard.speech, addressing.up_to_name(heard.text), spend
+        )
         return heard if of_the_name > NAME_UNPROMPTED else heard._replace(text="", guess="")
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
@@ -121,6 +124,11 @@ class Transcriber:
         rivals = [text for text in reversed(distinct.values()) if may_replace(first.guess, text)]
         return await self._within(BENEFIT_OF_THE_DOUBT, first, first.guess, rivals[:MOST_RIVALS])
 
+    async def _unprompted(self, speech: Encoded, text: str, spend: Spend | None) -> Samples:
+        """Whisper makes its prompt out of any unclear sound, but not without the prompt."""
+        score = self._recogniser.token_likelihoods
+        return await self._run(spend, score, speech, NEUTRAL_PROMPT, text)
+
     async def _within(self, margin: float, heard: Heard, text: str, rivals: list[str]) -> list[str]:
         """The rivals that are at most `margin` less likely than `text`, the likeliest first."""
         if not rivals:
@@ -130,9 +138,7 @@ class Transcriber:
         ranked = sorted(zip(scores, rivals, strict=True), reverse=True)
         return [rival for likelihood, rival in ranked if own - likelihood <= margin]
 
-    async def _run(
-        self, spend: Callable[[float], None] | None, work: Callable[..., Value], *args: Any
-    ) -> Value:
+    async def _run(self, spend: Spend | None, work: Callable[..., Value], *args: Any) -> Value:
         def metered() -> Value:
             before = time.process_time()
             value = work(*args)

@@ -32,7 +32,7 @@ class Spotter:
 
     def suspects_name(self, samples: Samples) -> bool:
         (result,) = self._model.generate(
-            recogniser.features(samples, recogniser.frames_for(samples)),
+            recogniser.features(samples),
             [_PROMPT],
             beam_size=1,
             max_length=len(_PROMPT) + SPOTTED_TOKENS,

@@ -284,6 +284,7 @@ MISHEARD = {
     r"^((?:turn|switch|shut|take|cross) .+) of$": r"\1 off",
     r"\bthe whether\b|^whether\b(?= for| today| tomorrow| in|$)": "the weather",
     r"^it is (?=the .+ (?:(?:un)?locked|open|closed|shut|on|off|up|down|online|working)$)": "is ",
+    r"^((?:is|are) .+ (?:un)?(?:lock|clos))e?$": r"\1ed",
     r"^paws\b": "pause",
     r"^(?:cheque|czech)\b": "check",
     r"^ad\b": "add",

@@ -54,7 +54,10 @@ _GO_ON = re.compile(r"resume|continue|unpause|carry on|keep going|start it again
 
 skill = Skill(
     offer=lambda _: "set timers, alarms and reminders",
-    usual=("how much time is left", "do I have any timers", "timer status", "snooze"),
+    usual=[
+        *(f"{verb} the timer" for verb in ("cancel", "pause", "resume")),
+        *("how much time is left", "do I have any timers", "timer status", "snooze"),
+    ],
     words=re.findall(
         r"\w+",
         "timer timers countdown alarm alarms remind reminder reminders wake snooze hour hours"

@@ -18,7 +18,7 @@ from supervisor.skill import Request
 from supervisor.skills.home import acting, replies, sightings
 from supervisor.skills.home.aliases import read_alias
 from supervisor.skills.home.answering import enquire
-from supervisor.skills.home.catalogue import Catalogue, catalogue_of, respelt
+from supervisor.skills.home.catalogue import Catalogue, catalogue_of, respelt, squashed
 from supervisor.skills.home.declaration import has_broker, reading, skill
 from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.enquiries import read_condition, read_enquiry
@@ -76,6 +76,8 @@ _AND_OFF_AGAIN = re.compile(
     r"(\bon\b.*?) (?:and then|and|then) (?:turn|switch) (?:it|them)"
     r" (?:back )?off (?:again )?(?:in|after) "
 )
+# "All the lights and the den" is how a recogniser writes "in the den".
+_AND_FOR_IN = re.compile(r"\b((?:the|all) (?:lights|lamps|fans|blinds)) and the (\w+)(?= o\w+$|$)")
 _SPARING = re.compile(r"(?:no )?(?:except(?: for)?|not|apart from) (.+)")
 
 
@@ -193,6 +195,8 @@ def _apart_from_other_business(said: str) -> tuple[str, str]:
 
 def _order(text: str, times: dict[str, float], utterance: Utterance, other: str = "") -> Match:
     before, restored = None, {}
+    if (found := _AND_FOR_IN.search(text)) and squashed(found[2]) in utterance.catalogue.places:
+        text = _AND_FOR_IN.sub(r"\1 in the \2", text)
     more, meant = _MORE.fullmatch(text), _MEANT.fullmatch(text)
     if utterance.last.get("wish") and (more or meant or words(utterance.raw).startswith(_GOING_ON)):
         before = Wish(**utterance.last["wish"])
