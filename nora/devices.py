@@ -2,7 +2,7 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 Kind = Literal[
     "light", "switch", "fan", "cover", "thermostat", "lock", "alarm", "scene", "sensor", "person",
@@ -37,6 +37,8 @@ _AT_REST = frozenset({"off", "idle", "finished", "done", "complete", "completed"
 
 class Thing(BaseModel):
     """One thing that can be named: a lamp, one relay of two, one reading of a sensor."""
+
+    model_config = ConfigDict(validate_assignment=True)  # Adapters fill it from strangers' JSON.
 
     id: str
     name: str

@@ -15,7 +15,7 @@ from nora.inference import open_session
 FRAME, CONTEXT = 512, 64  # Silero's sizes at 16 kHz.
 FRAME_SECONDS = FRAME / HEARING_RATE
 LEAD_IN_FRAMES = 14  # Silero is sure of speech only some way into it.
-ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.175, 0.6, 0.3
+ONSET, EXPECTED_ONSET, ONSET_OVER_ECHO, CONTINUING = 0.5, 0.2, 0.6, 0.3
 NO_SPEECH, AFRESH_FRAMES = 0.15, 60
 ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
 VOICE_TAIL_SECONDS = 0.5
@@ -23,7 +23,7 @@ LEFT_OF_MUSIC = 0.12  # Of its echo, at most, after subtraction. A singer is not
 CONVERGING_SECONDS = 1.5
 FLOOR_FRAMES = 90
 BELOW_PEAK, ABOVE_FLOOR, STANDS_OUT = 0.05, 1.6, 8
-STIRRED = 1.2
+STIRRED, NOISY = 1.2, 0.003
 BRIDGED_SECONDS = 0.4
 LEAST_LEVEL, LEAST_LEVEL_OVER_ECHO = 0.0005, 0.004
 
@@ -59,6 +59,7 @@ class Ear:
         self._since_sound = ECHO_TAIL_SECONDS
         self._sound_heard = 0.0
         self._levels: deque[float] = deque(maxlen=FLOOR_FRAMES)
+        self._earlier = 0.0  # The last frame's probability of speech.
         self._peak, self._since_speech = 0.0, BRIDGED_SECONDS
         self._speaking = self.expectant = self.music = self.own_voice = False
         self._subtractor, self._since_voice, self._leftover = Subtractor(), 0.0, 0.0
@@ -97,7 +98,10 @@ class Ear:
         # A room's steady hum needs no model, and is nearly all that Nora ever hears.
         stirred = loudness > floor * STIRRED or self._since_speech < BRIDGED_SECONDS
         probability = self._detect(samples) if stirred else 0
-        self._speaking = probability >= self._threshold(loudness, floor)
+        # In a noisy room, a clatter passes for speech for one frame, but seldom for two.
+        wary = floor > NOISY and not self._speaking
+        sure, self._earlier = min(probability, self._earlier if wary else 1), probability
+        self._speaking = sure >= self._threshold(loudness, floor)
         self._peak = max(self._peak * 0.98, loudness * self._speaking)
         self._since_speech = 0 if self._speaking else self._since_speech + FRAME_SECONDS
         if self.hears_echo and self._sound_heard < CONVERGING_SECONDS:

@@ -98,16 +98,14 @@ class Transcriber:
 
     async def with_name_checked(self, heard: Heard, spend: Spend | None = None) -> Heard:
         """With Nora's name if that was misspelt. Nothing, if it is only the prompt's echo."""
-        if heard.speech is None:
+        if (speech := heard.speech) is None:
             return heard
         if addressing.after_name(heard.text) is None:
             restored = addressing.with_name_restored(heard.text)
             if not (near := await self._within(NEARLY, heard, heard.text, restored)):
                 return heard
             heard = heard._replace(text=near[0])
-        *_, of_the_name = await self._unprompted(
-            heard.speech, addressing.up_to_name(heard.text), spend
-        )
+        *_, of_the_name = await self._unprompted(speech, addressing.up_to_name(heard.text), spend)
         return heard if of_the_name > NAME_UNPROMPTED else heard._replace(text="", guess="")
 
     async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:

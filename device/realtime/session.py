@@ -186,5 +186,5 @@ def _as_fault() -> Iterator[None]:
         raise RealtimeFault(cause, lasting=True) from None
     except (OSError, WebSocketException, openai.OpenAIError):
         raise RealtimeFault() from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, AttributeError):
         raise RealtimeFault("OpenAI sent something that I can't read") from None

@@ -8,7 +8,7 @@ import asyncio
 import re
 import ssl
 from email.message import Message
-from email.parser import BytesHeaderParser
+from email.parser import HeaderParser
 from typing import NamedTuple
 
 from surfaces.cameras.camera import Camera
@@ -62,7 +62,7 @@ class Handshake:
     async def _log_in(self, challenge: Reply, clock: asyncio.Timeout, gate: Gate) -> Reply:
         if not self._camera.user:
             raise Fault("wrong password", "it wants a login, and I have none that it takes")
-        offered = map(str, challenge.headers.get_all("WWW-Authenticate", []))
+        offered = challenge.headers.get_all("WWW-Authenticate", [])
         if not (answer := authorization(self._camera, self._method, self._uri, offered)):
             raise Fault("error", "it wants a kind of login that I don't know")
         loop = asyncio.get_running_loop()
@@ -105,7 +105,7 @@ class Handshake:
         while (line := await reader.readuntil(b"\n")).strip():
             if len(head := head + line) > MAX_HEAD_BYTES:
                 raise ValueError
-        reply = Reply(int(status[2]), BytesHeaderParser().parsebytes(head))
+        reply = Reply(int(status[2]), HeaderParser().parsestr(head.decode(errors="replace")))
         if self._rtsp and reply.code == 401:
             await reader.readexactly(min(int(reply.headers.get("Content-Length", 0)), 2**16))
         return reply

@@ -58,6 +58,7 @@ def talk(home):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
+        ("turn off all the lights and the kitchen", each(KITCHEN, OFF)),
         ("Turn on the lights.", each(STUDY, ON)),
         ("Would you mind switching the desk light off, please?", {DESK: OFF}),
         ("It's too dark in here, put the lights on", each(STUDY, ON)),

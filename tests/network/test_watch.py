@@ -1,11 +1,13 @@
 """A watch believes only what lasts."""
 
 import asyncio
+import time
 
 import pytest
 
 from nora.bus.invocation import Invocation
 from nora.bus.wire import Authority, Call
+from nora.cell import retention
 from nora.errors import Forbidden
 from surfaces.network.ledger import Ledger
 from surfaces.network.surface import NetworkSurface, require_person
@@ -53,6 +55,13 @@ def test_each_lasting_change_is_reported_once_even_across_a_restart(desk):
         False,
         True,
     ]
+
+
+def test_what_an_ended_watch_believed_goes_with_old_history(desk):
+    watch(desk, "+++", "up")
+    assert desk.cell.items("journal/network/")
+    retention.prune(desk.cell.store, time.time() + 2 * retention.DAY, 1, 10**9)
+    assert not desk.cell.items("journal/network/")
 
 
 def test_a_model_may_not_scan():

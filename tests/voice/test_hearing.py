@@ -1,0 +1,76 @@
+"""The ear and the recogniser on real sound, faster than real time."""
+
+import asyncio
+
+import numpy as np
+import pytest
+
+from benchmarks import recordings
+from device.audio.samples import BLOCK
+from device.hearing.ear import FRAME_SECONDS, Ear
+from device.hearing.lexicon import Lexicon, may_replace
+from device.hearing.recogniser import Recogniser
+from device.hearing.transcriber import Heard, Transcriber
+from nora import models
+from nora.cell import Cell
+from nora.policy import SUPERVISOR
+from tests.support.speech import CORI, JOHN, Scene, spoken
+
+
+@pytest.fixture(scope="module")
+def recogniser():
+    return Recogniser(models.RECOGNISER)
+
+
+def test_long_noise_does_not_deafen_the_ear(shared_data):
+    scene = Scene(6)
+    for clip in recordings.commands()[:12]:
+        scene.say(recordings.at_level(clip.samples)).wait(5)
+    recordings.add_noise(scene, 10)
+    ear, sound = Ear(), scene.samples()
+    blocks = np.split(sound[: len(sound) // BLOCK * BLOCK], len(sound) // BLOCK)
+    voiced = [frame.voiced for block in blocks for frame in ear.frames(block, None)]
+    moments = np.flatnonzero(voiced) * FRAME_SECONDS
+    heard = [((moments > start) & (moments < end)).sum() >= 10 for start, end in scene.spans]
+    assert sum(heard) >= 10
+
+
+@pytest.mark.parametrize(
+    ("said", "voice", "taken_for", "holds"),
+    [
+        ("Nora, what time is it?", CORI, "Nora, what time is it?", True),
+        ("Okay Nora.", JOHN, "Okay Nora.", True),
+        ("Zero.", JOHN, "Nora, zero.", False),
+        ("Turn off the lights.", CORI, "Hey Nora, turn off the lights.", False),
+    ],
+)
+def test_the_name_must_be_heard_without_the_prompt(recogniser, said, voice, taken_for, holds):
+    speech = recogniser.encode(Scene().say(spoken(said, voice)).samples())
+    heard = Heard(taken_for, taken_for, -0.3, speech, "")
+    checked = asyncio.run(Transcriber(recogniser, None, None).with_name_checked(heard))
+    assert checked.text == (taken_for if holds else "")
+
+
+@pytest.mark.parametrize(
+    ("heard", "rival", "allowed"),
+    [
+        ("Set kitchen ice to green.", "Set kitchen lights to green.", True),
+        ("It's the back door lot.", "Is the back door locked?", True),
+        ("I turn on the lamp.", "Turn on the lamp.", False),
+        ("The hall light is on.", "The hall lights on.", False),
+        ("Turn off the lamb.", "Turn on the lamp.", False),
+        ("Turn off the lights in the conservatory upstairs.", "Turn off the lights", False),
+    ],
+)
+def test_a_second_hearing_keeps_the_sense(heard, rival, allowed):
+    assert may_replace(heard, rival) == allowed
+
+
+def test_unclear_speech_is_tried_as_the_usual_request_that_it_sounds_like(desk):
+    cell = Cell.open(desk.home, SUPERVISOR)
+    names = {"device": dict.fromkeys(["Fish Tank", "Reading Nook", "Kettle"], "")}
+    cell.put("grammar", {"usual": desk.supervisor.beliefs.skills.usual, "names": names})
+    lexicon = Lexicon(cell)
+    lexicon.refresh()
+    assert "Turn on the fish tank." in lexicon.usual_requests_like("Torn on the fist hank.")
+    assert not lexicon.usual_requests_like("My uncle keeps bees.")
