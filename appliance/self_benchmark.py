@@ -53,6 +53,7 @@ def measure(count: int, idle_seconds: int) -> None:
 
 def _recording(speaker: Synthesiser, count: int, lead_in: float) -> tuple[Samples, list[float]]:
     """The sound, and the moment at which each request ends."""
+    speaker.scales = [0, 1, 0]  # Without Piper's randomness, so that two runs can be compared.
     parts, ends = [silence(round(lead_in * RATE))], []
     for request in itertools.islice(itertools.cycle(REQUESTS), count):
         said = resampled(speaker.whole(f"Hey Nora, {request}"), speaker.rate, RATE)

@@ -7,6 +7,7 @@ import pytest
 
 from benchmarks import recordings
 from device.audio.samples import BLOCK
+from device.hearing import addressing
 from device.hearing.ear import FRAME_SECONDS, Ear
 from device.hearing.lexicon import Lexicon, may_replace
 from device.hearing.recogniser import Recogniser
@@ -40,6 +41,8 @@ def test_long_noise_does_not_deafen_the_ear(shared_data):
     [
         ("Nora, what time is it?", CORI, "Nora, what time is it?", True),
         ("Okay Nora.", JOHN, "Okay Nora.", True),
+        ("Hey Nora, is it raining?", JOHN, "Pain Nora is it raining?", True),
+        ("Ask Nora is it raining.", JOHN, "Ask Nora is it raining.", False),
         ("Zero.", JOHN, "Nora, zero.", False),
         ("Turn off the lights.", CORI, "Hey Nora, turn off the lights.", False),
     ],
@@ -48,7 +51,7 @@ def test_the_name_must_be_heard_without_the_prompt(recogniser, said, voice, take
     speech = recogniser.encode(Scene().say(spoken(said, voice)).samples())
     heard = Heard(taken_for, taken_for, -0.3, speech, "")
     checked = asyncio.run(Transcriber(recogniser, None, None).with_name_checked(heard))
-    assert checked.text == (taken_for if holds else "")
+    assert (addressing.after_name(checked.text) is not None) == holds
 
 
 @pytest.mark.parametrize(
