@@ -79,7 +79,7 @@ def _question(text: str, beliefs: Beliefs) -> Match | None:
         return None
     if _about(said := plain(text), _facts(beliefs)):
         # A fact accounts for every word, so a second hearing would find nothing better.
-        return Match(intent=qualified(recall), open_ended=True, literal=len(said))
+        return Match(intent=qualified(recall), literal=len(said))
     return Match(intent=qualified(recall), slots={"topic": said}, open_ended=True)
 
 

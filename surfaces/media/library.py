@@ -1,9 +1,11 @@
 """Finding music in a folder: by the names of files and folders, and failing that by tags."""
 
+import math
 import os
 import re
 import time
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -18,6 +20,7 @@ from nora.language.values import digits, in_natural_order
 from surfaces.media.decoder import read_tags
 
 MAX_TRACKS = 100_000
+COARSEST_STAMP_SECONDS = 2  # On FAT.
 TAG_SECONDS = 8  # For one search. The next goes on from there.
 SOUND = tuple(f".{end}" for end in "mp3 flac ogg oga opus m4a m4b aac wav aif aiff wma mka".split())
 
@@ -71,6 +74,7 @@ class Library:
         self._folder = folder
         self._tracks: dict[str, Track] = {}
         self._playlists: list[Path] = []
+        self._changed_at: dict[str, float] = {}  # Of each folder, when it was listed.
 
     def find(self, query: str, sort: Sort = "") -> list[Track]:
         """In playing order. Everything, for an empty query."""
@@ -94,11 +98,14 @@ class Library:
         return _exactly(wanted, sort, tracks) or _roughly(wanted, sort, tracks)
 
     def _scan(self) -> None:
-        """Afresh each time, so that new files are found. Tags that were read are kept."""
+        """Afresh if any folder has changed. Tags that were read are kept."""
         if not self._folder.is_dir():
             raise BadInput(f"The music folder {self._folder} isn't there")
-        tracks, playlists, top = {}, [], self._folder.resolve()
+        tracks, playlists, stamps, top = {}, [], {}, self._folder.resolve()
+        if str(top) in self._changed_at and self._is_unchanged():
+            return
         for parent, folders, files in os.walk(top):
+            stamps[parent] = _settled_time(parent)
             folders[:] = sorted((name for name in folders if name[0] not in ".@"), key=_in_order)
             above = Path(parent).parts[len(top.parts) :]
             for name in sorted((name for name in files if name[0] != "."), key=_in_order):
@@ -109,7 +116,18 @@ class Library:
                     playlists.append(Path(path))
             if len(tracks) > MAX_TRACKS:
                 raise BadInput(f"The music folder may hold {MAX_TRACKS:,} tracks at most")
-        self._tracks, self._playlists = tracks, playlists
+        self._tracks, self._playlists, self._changed_at = tracks, playlists, stamps
+
+    def _is_unchanged(self) -> bool:
+        return all(_settled_time(folder) == at for folder, at in self._changed_at.items())
+
+
+def _settled_time(folder: str) -> float:
+    """When it last changed. Equal to nothing if it has gone, or may still change unnoticed."""
+    with suppress(OSError):
+        if time.time() - (at := Path(folder).stat().st_mtime) > COARSEST_STAMP_SECONDS:
+            return at
+    return math.nan
 
 
 def _exactly(wanted: str, sort: Sort, tracks: list[Track]) -> list[Track]:

@@ -1,8 +1,10 @@
+import os
 import shutil
 
 import pytest
 
 from surfaces.media import player
+from surfaces.media.library import Library
 from surfaces.media.surface import MediaSurface
 from tests.support.appliance import free_port
 from tests.support.everyday import pitch, web_server, write_sound
@@ -133,3 +135,14 @@ def test_a_station_is_rejoined_when_it_drops_and_given_up_aloud(household, tmp_p
         assert home.run_until(home.step) == "Radio 4 has stopped. I can't reach it."
     pitches = [pitch(s.sound[24_000:48_000]) for s in home.streams if len(s.sound) > 48_000]
     assert pitches == [700, 700]
+
+
+def test_a_file_that_is_added_to_a_settled_folder_is_found(tmp_path):
+    (album := tmp_path / "Blur/Parklife").mkdir(parents=True)
+    (album / "Badhead.mp3").touch()
+    for folder in (album, album.parent, tmp_path):
+        os.utime(folder, (0, 0))
+    library = Library(tmp_path)
+    assert len(library.find("")) == 1
+    (album / "Jubilee.mp3").touch()
+    assert [track.title for track in library.find("")] == ["Badhead", "Jubilee"]
