@@ -133,7 +133,7 @@ class Responder:
             return await reflex()
         if utterance.doubted:
             self.chime(tones.ERROR)
-            return talk.answer("I couldn't tell on from off. Say it again?", False, kind="ask")
+            return talk.answer("I didn't quite catch that. Say it again?", False, kind="ask")
         intent = utterance.intent(request)
         if self.realtime and not self._understanding.is_local():
             return await self.realtime.converse(intent, utterance.audio)

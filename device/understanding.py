@@ -65,7 +65,7 @@ class Understanding:
         if verdict == "unknown" and not dangling and self.is_local():
             verdict, text = await self._hear_again(utterance, heard)
         if verdict == "complete" and utterance.offer:
-            utterance.doubted = not await self._transcriber.is_surely_on_or_off(heard, text)
+            utterance.doubted = not await self._transcriber.is_sure_of_change(heard, text)
         self.understood = verdict != "unknown"
         if dangling or (not self.understood and is_unfinished(heard.text)):
             return turns.UNFINISHED

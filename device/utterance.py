@@ -38,7 +38,7 @@ class Utterance:
     request: str | None = None  # None: not for Nora. Empty: the name alone.
     offer: Exchange | None = None  # The latest tentative intent.
     speaker: Speaker = field(default_factory=Speaker)
-    doubted: bool = False  # "On" could as well have been "off".
+    doubted: bool = False  # "On" could as well have been "off", or a level another.
     stages: dict[str, float] = field(default_factory=dict)
 
     @property

@@ -18,7 +18,8 @@ _SPOKEN_OF = re.compile(
 )
 _NEARLY_HEY = r"(?:\w?(?:a[iy]?|ey)n?e?|the)"
 _NEARLY_THE_NAME = re.compile(
-    rf"(?i)^{_GREETING}((?:{_NEARLY_HEY} )?\w{{0,3}}{_NAME}|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
+    rf"(?i)^{_GREETING}((?:{_NEARLY_HEY} )?\w{{0,3}}{_NAME}|(?:a )?\w{{2,4}} aura"
+    r"|k?no[wr]?e?|[mw]ore?|north|noah)\b\W*"
 )
 _STOCK_WORD = re.compile(r"(?i)^.{0,20}?\b(na+bo?[ou]|jarvis|m[yi]croft|alexa)\b\W*")
 _BACKCHANNEL = re.compile(r"([mh -]|uh|um|ah|oh|aha|ahem|yeah|yes|yep|ok|right|sure|i see|wow)+")

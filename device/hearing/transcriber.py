@@ -23,9 +23,10 @@ BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 6, 200
 NEUTRAL_PROMPT = "Hello."
 # Log-probabilities, each between what real speech gets and what an echo of the prompt gets.
 NAME_UNPROMPTED, WORDS_UNPROMPTED = -7, -3
-SURE_ODDS = math.log(4)
+SURE_ODDS, SURE_LEVEL = math.log(4), math.log(0.5)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
+_LEVEL = re.compile(r"\d+(?= ?(?:%|°|percent|degrees))")
 _SWITCH = re.compile(r"(?i)\b(on|off)\b")
 
 Value = TypeVar("Value")
@@ -108,9 +109,15 @@ class Transcriber:
         *_, of_the_name = await self._unprompted(speech, addressing.up_to_name(heard.text), spend)
         return heard if of_the_name > NAME_UNPROMPTED else heard._replace(text="", guess="")
 
-    async def is_surely_on_or_off(self, heard: Heard, text: str) -> bool:
-        """Whether the same words with "on" for "off", or "off" for "on", are far less likely."""
-        if heard.speech is None or not (switch := _SWITCH.search(text)):
+    async def is_sure_of_change(self, heard: Heard, text: str) -> bool:
+        """Of the words on which a wrong switch hangs: a level, and "on" against "off"."""
+        if (speech := heard.speech) is None:
+            return True
+        if level := _LEVEL.search(text):
+            score, so_far = self._recogniser.token_likelihoods, text[: level.end()]
+            if (await self._run(None, score, speech, heard.prompt, so_far))[-1] < SURE_LEVEL:
+                return False
+        if not (switch := _SWITCH.search(text)):
             return True
         other = "off" if switch[0].lower() == "on" else "on"
         rival = text[: switch.start()] + other + text[switch.end() :]

@@ -9,7 +9,7 @@ from benchmarks import recordings
 from device.audio.samples import BLOCK
 from device.hearing import addressing
 from device.hearing.ear import FRAME_SECONDS, Ear
-from device.hearing.lexicon import Lexicon, may_replace
+from device.hearing.lexicon import STYLE, Lexicon, may_replace
 from device.hearing.recogniser import Recogniser
 from device.hearing.transcriber import Heard, Transcriber
 from nora import models
@@ -52,6 +52,20 @@ def test_the_name_must_be_heard_without_the_prompt(recogniser, said, voice, take
     heard = Heard(taken_for, taken_for, -0.3, speech, "")
     checked = asyncio.run(Transcriber(recogniser, None, None).with_name_checked(heard))
     assert (addressing.after_name(checked.text) is not None) == holds
+
+
+@pytest.mark.parametrize(
+    ("taken_for", "sure"),
+    [
+        ("Turn on the lamp at 50%.", True),
+        ("Turn on the lamp at 80%.", False),
+        ("Turn off the lamp at 50%.", False),
+    ],
+)
+def test_a_change_is_doubted_if_its_level_or_its_switch_is_unclear(recogniser, taken_for, sure):
+    speech = recogniser.encode(Scene().say("Turn on the lamp at fifty percent.").samples())
+    heard, transcriber = Heard("", "", 0, speech, STYLE), Transcriber(recogniser, None, None)
+    assert asyncio.run(transcriber.is_sure_of_change(heard, taken_for)) == sure
 
 
 @pytest.mark.parametrize(
