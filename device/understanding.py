@@ -86,7 +86,10 @@ class Understanding:
         may_leave = addressed and not self._reflexes.may_hold_pin("")
         remote = await self._transcriber.ask_server(utterance.audio) if may_leave else None
         heard = remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
-        return heard if utterance.named else await self._transcriber.with_name_checked(heard, spend)
+        # Over Nora no name is needed, and the canceller leaves too little of it to check.
+        if utterance.named or utterance.over_speech:
+            return heard
+        return await self._transcriber.with_name_checked(heard, spend)
 
     @property
     def _expected(self) -> list[str]:
