@@ -20,6 +20,7 @@ NO_SPEECH, AFRESH_FRAMES = 0.15, 60
 ECHO_TAIL_SECONDS = 1.2  # Covers a Bluetooth loudspeaker's delay.
 VOICE_TAIL_SECONDS = 0.5
 LEFT_OF_MUSIC = 0.12  # Of its echo, at most, after subtraction. A singer is not a speaker.
+LEFT_OF_VOICE = 0.25
 CONVERGING_SECONDS = 1.5
 FLOOR_FRAMES = 90
 BELOW_PEAK, ABOVE_FLOOR, STANDS_OUT = 0.05, 1.6, 8
@@ -54,7 +55,7 @@ class Detector:
 
 class Ear:
     def __init__(self) -> None:
-        self._detect, self._pending = Detector(), Fifo()
+        self._detect, self._judged, self._kept = Detector(), Fifo(), Fifo()
         self._canceller = AudioProcessor(echo_cancellation=True, noise_suppression=True)
         self._since_sound = ECHO_TAIL_SECONDS
         self._sound_heard = 0.0
@@ -74,22 +75,28 @@ class Ear:
         self._since_sound = 0 if sounding else self._since_sound + BLOCK_SECONDS
         self._sound_heard += BLOCK_SECONDS * sounding
         # Only then: it costs as much as the rest, and its noise filter blurs quiet words.
+        judged = kept = captured
         if played is not None and self.hears_echo:
-            captured = self._without_echo(captured, played)
-        self._pending.put(captured)
-        while len(self._pending) >= FRAME:
-            samples = self._pending.take(FRAME)
-            yield Frame(samples, self._is_voiced(samples))
+            judged, kept = self._without_echo(captured, played)
+        self._judged.put(judged)
+        self._kept.put(kept)
+        while len(self._kept) >= FRAME:
+            yield Frame(self._kept.take(FRAME), self._is_voiced(self._judged.take(FRAME)))
 
-    def _without_echo(self, captured: Samples, played: Samples) -> Samples:
-        """Under music, by subtraction alone. No trace of Nora's own voice may be left."""
-        # WebRTC's runs under music too, or it would have lost the room by the time Nora speaks.
+    def _without_echo(self, captured: Samples, played: Samples) -> tuple[Samples, Samples]:
+        """What to judge as voiced or not, and what to recognise.
+
+        WebRTC's canceller leaves no trace of Nora's own voice, but eats into the person's.
+        Subtraction spares them: it serves under music, and wherever much is left after it.
+        """
         cancelled: Samples = self._canceller.process(captured, played)
-        subtracted = self._subtractor(captured, played) if self.music else cancelled
+        subtracted, echo = self._subtractor(captured, played), self._subtractor.echo_level
         self._since_voice = 0 if self.own_voice else self._since_voice + BLOCK_SECONDS
         gentle = self.music and self._subtractor.works and self._since_voice > VOICE_TAIL_SECONDS
-        self._leftover = LEFT_OF_MUSIC * self._subtractor.echo_level * gentle
-        return subtracted if gentle else cancelled
+        self._leftover = LEFT_OF_MUSIC * echo * gentle
+        spoken_over = self._subtractor.works and level(subtracted) > LEFT_OF_VOICE * echo
+        judged = subtracted if gentle else cancelled
+        return judged, subtracted if spoken_over else judged
 
     def _is_voiced(self, samples: Samples) -> bool:
         """Silero's verdict lingers after speech; the level tells at once that it has stopped."""

@@ -1,4 +1,4 @@
-"""Taking Nora's own music out of the microphone without touching the voice over it.
+"""Taking Nora's own sound out of the microphone without touching the voice over it.
 
 WebRTC's canceller suppresses whatever shares a frequency with the echo, which under music is the
 whole request. This only subtracts: a partitioned frequency-domain Kalman filter learns the room,
