@@ -23,10 +23,10 @@ BEAMS, MOST_RIVALS, MOST_NAMES_SENT = 4, 6, 200
 NEUTRAL_PROMPT = "Hello."
 # Log-probabilities, each between what real speech gets and what an echo of the prompt gets.
 NAME_UNPROMPTED, WORDS_UNPROMPTED = -7, -3
-SURE_ODDS, SURE_LEVEL = math.log(4), math.log(0.5)
+SURE_ODDS, SURE_WORD = math.log(4), math.log(0.5)
 # How much less likely, in log-probability, known words may be than what was first heard.
 BENEFIT_OF_THE_DOUBT, NEARLY = 4.5, 6
-_LEVEL = re.compile(r"\d+(?= ?(?:%|°|percent|degrees))")
+_EXTENT = re.compile(r"(?i)\d+(?= ?(?:%|°|percent|degrees))|\b(?:house|home|flat|every\w*)\b")
 _SWITCH = re.compile(r"(?i)\b(on|off)\b")
 
 Value = TypeVar("Value")
@@ -110,12 +110,12 @@ class Transcriber:
         return heard if of_the_name > NAME_UNPROMPTED else heard._replace(text="", guess="")
 
     async def is_sure_of_change(self, heard: Heard, text: str) -> bool:
-        """Of the words on which a wrong switch hangs: a level, and "on" against "off"."""
+        """Of the words on which a wrong switch hangs: how much, how widely, and "on" or "off"."""
         if (speech := heard.speech) is None:
             return True
-        if level := _LEVEL.search(text):
-            score, so_far = self._recogniser.token_likelihoods, text[: level.end()]
-            if (await self._run(None, score, speech, heard.prompt, so_far))[-1] < SURE_LEVEL:
+        for extent in _EXTENT.finditer(text):
+            score, so_far = self._recogniser.token_likelihoods, text[: extent.end()]
+            if (await self._run(None, score, speech, heard.prompt, so_far))[-1] < SURE_WORD:
                 return False
         if not (switch := _SWITCH.search(text)):
             return True

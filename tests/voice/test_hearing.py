@@ -55,15 +55,20 @@ def test_the_name_must_be_heard_without_the_prompt(recogniser, said, voice, take
 
 
 @pytest.mark.parametrize(
-    ("taken_for", "sure"),
+    ("said", "taken_for", "sure"),
     [
-        ("Turn on the lamp at 50%.", True),
-        ("Turn on the lamp at 80%.", False),
-        ("Turn off the lamp at 50%.", False),
+        ("Turn on the lamp at fifty percent.", "Turn on the lamp at 50%.", True),
+        ("Turn on the lamp at fifty percent.", "Turn on the lamp at 80%.", False),
+        ("Turn on the lamp at fifty percent.", "Turn off the lamp at 50%.", False),
+        ("Turn off the lights in the house.", "Turn off the lights in the house.", True),
+        ("Turn off the lights in the office.", "Turn off the lights in the house.", False),
+        ("Turn off everything.", "Turn off everything.", True),
     ],
 )
-def test_a_change_is_doubted_if_its_level_or_its_switch_is_unclear(recogniser, taken_for, sure):
-    speech = recogniser.encode(Scene().say("Turn on the lamp at fifty percent.").samples())
+def test_a_change_is_doubted_if_its_extent_or_its_switch_is_unclear(
+    recogniser, said, taken_for, sure
+):
+    speech = recogniser.encode(Scene().say(said).samples())
     heard, transcriber = Heard("", "", 0, speech, STYLE), Transcriber(recogniser, None, None)
     assert asyncio.run(transcriber.is_sure_of_change(heard, taken_for)) == sure
 
