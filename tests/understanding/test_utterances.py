@@ -62,7 +62,6 @@ def test_a_hint_is_acted_on_only_after_a_yes(family):
 def test_a_fact_is_recalled_without_a_second_hearing(family):
     family.afresh()
     family.say("remember that the ladder is in the shed")
-    family.say("Where is the ladder?", tentative=True)
-    assert family.receipt.deferred == "complete"
+    assert "shed" in family.say("Where is the ladder?", tentative=True)
     family.say("Where is the latter?", tentative=True)
     assert family.receipt.deferred == "unknown"
