@@ -6,6 +6,8 @@ from collections import deque
 from collections.abc import Callable, Coroutine
 from typing import Any
 
+import numpy as np
+
 from device import turns
 from device.attention import Attention
 from device.audio.mixer import Mixer
@@ -166,17 +168,18 @@ class Listener:
         del utterance.frames[:-KEPT_OVERHEARD_FRAMES]
         due = utterance.unglanced >= (HOP_FRAMES if utterance.glances else FIRST_GLANCE_FRAMES)
         if due and (self._glancing is None or self._glancing.done()):
-            self._glancing = self._spawn(self._glance(utterance))
+            self._start_glance(utterance)
 
-    async def _glance(self, utterance: Utterance) -> None:
+    def _start_glance(self, utterance: Utterance) -> None:
         # Speech that begins after a pause always gets its glance, or talk would leave Nora deaf.
         affordable = not utterance.glances or self._allowance.left(self._now) > SCANT
         utterance.unglanced, utterance.glances = 0, utterance.glances + 1
-        if self._stock_word or not affordable:
-            return
-        start = max(0, len(utterance.frames) - WINDOW_FRAMES)
-        window = utterance.audio[-wake.WINDOW :]
-        first = utterance.frames[start]
+        if affordable and not self._stock_word:
+            # Taken now: on a busy device, seconds more may have come before the task runs.
+            self._glancing = self._spawn(self._glance(utterance, utterance.frames[-WINDOW_FRAMES:]))
+
+    async def _glance(self, utterance: Utterance, frames: list[Samples]) -> None:
+        window, first = np.concatenate(frames), frames[0]
         if await self._transcriber.glance(window, self._allowance.spend):
             utterance.suspected = True
             kept = next((i for i, frame in enumerate(utterance.frames) if frame is first), 0)
@@ -228,6 +231,7 @@ class Listener:
             await asyncio.shield(self._glancing)
         await asyncio.sleep(0 if utterance.suspected else 2 * turns.LULL_SECONDS)
         if not utterance.suspected and utterance.unglanced >= LEAST_NEW_FRAMES:
-            self._glancing = self._spawn(self._glance(utterance))
+            self._start_glance(utterance)
+        if self._glancing:
             await asyncio.shield(self._glancing)
         return utterance.suspected

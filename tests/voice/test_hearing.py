@@ -1,17 +1,21 @@
 """The ear and the recogniser on real sound, faster than real time."""
 
 import asyncio
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from benchmarks import recordings
+from device.attention import Attention
 from device.audio.samples import BLOCK
 from device.hearing import addressing
 from device.hearing.ear import FRAME_SECONDS, Ear
 from device.hearing.lexicon import STYLE, Lexicon, may_replace
 from device.hearing.recogniser import Recogniser
 from device.hearing.transcriber import Heard, Transcriber
+from device.hearing.wake import Spotter
+from device.listener import Listener
 from nora import models
 from nora.cell import Cell
 from nora.policy import SUPERVISOR
@@ -96,3 +100,19 @@ def test_unclear_speech_is_tried_as_the_usual_request_that_it_sounds_like(desk):
     lexicon.refresh()
     assert "Turn on the fish tank." in lexicon.usual_requests_like("Torn on the fist hank.")
     assert not lexicon.usual_requests_like("My uncle keeps bees.")
+
+
+def test_the_name_is_spotted_when_a_busy_device_takes_its_sound_late():
+    request = "Nora, could you tell me whether the media server in the cupboard is up"
+    sound = Scene().say(request).samples()[: -8 * BLOCK]
+    mouth, mixer = SimpleNamespace(speech=None), SimpleNamespace(is_playing=lambda _: False)
+
+    async def all_at_once():
+        transcriber, attention = Transcriber(None, Spotter(), None), Attention(8, True, False)
+        listener = Listener(transcriber, None, attention, mouth, mixer, None, asyncio.create_task)
+        for start in range(0, len(sound) - BLOCK, BLOCK):
+            listener.hear(sound[start : start + BLOCK], None)
+        await asyncio.wait(asyncio.all_tasks() - {asyncio.current_task()})
+        return listener.utterance
+
+    assert asyncio.run(all_at_once()).suspected
