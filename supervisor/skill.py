@@ -109,9 +109,9 @@ class Skill:
         def register(reporter: Reporter) -> Pursuit:
             @wraps(reporter)
             def pursuit(goal: Goal, beliefs: Beliefs) -> Decision:
-                if not goal.results and isinstance(effector, str):
-                    return call(effector, **goal.args)
-                if not goal.results and callable(effector):
+                if not goal.results:
+                    if isinstance(effector, str):
+                        return call(effector, **goal.args)
                     return effector(goal, beliefs)
                 if (result := goal.results[-1]).error is not None:
                     return fail(could_not(goal, result.error))

@@ -13,6 +13,7 @@ from device.hearing import addressing
 from device.hearing.lexicon import Lexicon, is_in_style, may_replace
 from device.hearing.recogniser import Encoded, Recogniser
 from device.hearing.wake import Spotter
+from nora.language.phrasing import upper_first
 from nora.language.text import words
 
 if TYPE_CHECKING:
@@ -82,7 +83,7 @@ class Transcriber:
             return []
         recogniser, known = self._recogniser, self.lexicon.spellings(expected)
         speech = await self._run(None, recogniser.encode, samples)
-        likely = [f"{answer[:1].upper()}{answer[1:]}." for answer in expected[:2]]
+        likely = [f"{upper_first(answer)}." for answer in expected[:2]]
         likely += self.lexicon.with_names(first.guess)[:2]
         request = addressing.after_name(first.guess) or first.guess
         for usual in self.lexicon.usual_requests_like(request):

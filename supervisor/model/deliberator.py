@@ -163,7 +163,7 @@ class Deliberator:
 
     def _set_back(self, goal: Goal, fault: ModelFault) -> None:
         setback = self._setbacks.setdefault(goal.id, _Setback())
-        setback.count = setback.count + 1
+        setback.count += 1
         setback.reason = str(fault)
         setback.wait = fault.retry_after or 0
         self._agenda.root(goal).cycles += 1
