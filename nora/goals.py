@@ -110,6 +110,7 @@ class Goal(BaseModel):
     intent: int | None = None  # The latest intent that concerned it.
     read_only: bool = False
     stale: bool = False  # Wished for before an outage: ask before changing anything.
+    restored: bool = False  # From a backup, so perhaps done since: ask, even to switch off.
     created: float = 0
     progress: Progress | None = None
     findings: Any = None

@@ -66,7 +66,7 @@ def forget(store: Store, since: float, now: float) -> int:
     """Remove history from `since` on, leaving no trace in the files. Returns the rows removed."""
     with _removing(store):
         removed = _erase(store, "at >= :since", {"since": since})
-        store.run("DELETE FROM keys WHERE key = 'notes/focus'")
+        store.run("DELETE FROM keys WHERE key GLOB 'notes/focus*'")
         row = [FORGOTTEN, json.dumps({"since": since}), now, store.member]
         store.run("INSERT OR REPLACE INTO keys VALUES ('system', ?, ?, ?, ?, NULL)", row)
         store.changed.add(FORGOTTEN)

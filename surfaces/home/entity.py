@@ -20,6 +20,8 @@ MAX_SKIPS = 2_000
 # What a payload of the wrong shape raises in code that expects the right one.
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
+UNKNOWN = object()  # From a reader: the device reports that it has no such value now.
+
 Publication = tuple[str, str]
 Command = Callable[[Values], list[Publication]]
 
@@ -82,6 +84,9 @@ class Adapter:
     def connected(self) -> None:
         pass
 
+    def disconnected(self) -> None:
+        pass
+
     def hear(self, message: Message) -> None:
         """Offered every message, so it must dismiss most of them quickly."""
 
@@ -117,10 +122,12 @@ class Adapter:
 
 
 class Link(NamedTuple):
-    """What an adapter may do with the broker."""
+    """What an adapter may do with the broker, and keep over a restart."""
 
     subscribe: Callable[[Iterable[str]], None]
     publish: Callable[[str, str], object]
+    recall: Callable[[str], Any] = lambda _: None
+    keep: Callable[[str, Any], None] = lambda *_: None
 
 
 def number(value: Any) -> float:

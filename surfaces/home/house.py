@@ -18,8 +18,9 @@ from surfaces.home.broker import Broker
 from surfaces.home.control import Control
 from surfaces.home.entity import Adapter, Entity, Link, Message
 from surfaces.home.frigate import Frigate
+from surfaces.home.naming import spoken
 from surfaces.home.presence import Presence
-from surfaces.home.registry import Registry, spoken
+from surfaces.home.registry import Registry
 from surfaces.home.states import States
 from surfaces.home.summary import Summary
 
@@ -39,7 +40,7 @@ class House:
         self.control = Control(broker, self.states, options.answer_seconds)
         self.settled = asyncio.Event()  # What the broker retains has been taken in.
         self.registry = Registry([], options, {})
-        link = Link(broker.subscribe, broker.publish)
+        link = Link(broker.subscribe, broker.publish, surface.belief, self._keep)
         self.frigate = Frigate(link, options.frigate_prefix)
         self.frigate.places = dict.fromkeys(surface.belief("places", []))
         # Of two announcements of one device, the earlier here is kept.
@@ -119,6 +120,10 @@ class House:
         if self._presence:
             self._presence.hear(message)
 
+    def _keep(self, key: str, value: object) -> None:
+        with suppress(DiskFull), self._surface.cell.transaction(synced=False):
+            self._surface.describe(key, value)
+
     def _rebuild_soon(self) -> None:
         if self._rebuilding is None:
             self._rebuilding = self._loop.call_later(self._rebuild_seconds, self.rebuild)
@@ -139,6 +144,10 @@ class House:
             self._settling = asyncio.create_task(self._settle())
         else:
             self.states.forget()
+            for adapter in self._adapters:
+                adapter.disconnected()
+                if adapter.changed:
+                    self._rebuild_soon()
             self._summary.touch()
         place = f"{broker.address.host}:{broker.address.port}"
         with suppress(DiskFull):

@@ -2,23 +2,16 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
 
 from nora.devices import Thing
 from nora.errors import CallFailed
-from nora.language.rooms import FLOOR, QUALIFIER, ROOM
+from nora.language.rooms import FLOOR
 from nora.settings.home import HomeSettings
 from surfaces.home.entity import Adapter, Entity
+from surfaces.home.naming import name_key, room_in, spoken, tidied
 
 MAX_THINGS = 10_000
 MAX_INVENTORY_BYTES = 2_800_000  # With rooms and guards added, it must fit one key of the cell.
-MAX_NAME_CHARACTERS = 80
-
-_CATEGORY = re.compile(
-    r"(?i)(light|lamp|switch|plug|sensor|blind|cover|fan|lock|device)(e?s)?|home"
-)
-_ROOM_FIRST = re.compile(rf"(?i)(?:(?:{QUALIFIER}) )?(?:{ROOM})(?: \d\b(?= ))?(?= |$)")
-_ROOM_LAST = re.compile(rf"(?i)\b(?:{ROOM})(?=(?: \d+)?$)")
 _HARMLESS = re.compile(
     r"\b(lights?|lamps?|lighting|fan|heater|bell|chime|camera|leds?|blinds?|curtains?|shades?|child)\b"
 )
@@ -28,18 +21,6 @@ _GUARDS = {
     "locks": r"\b(un|door|dead)?(lock|bolt|latch)s?\b|\bstrike\b",
     "alarms": r"\balarm\b|\bsiren\b|\b(dis)?arm\b",
 }
-
-
-@lru_cache(maxsize=30_000)
-def spoken(name: str) -> str:
-    """A device's name, less its serial numbers and separators."""
-    bare = re.sub(r"\[[0-9A-Fa-f]+\]|\(_[^)]*\)|(?<= )[0-9A-F]{12}\b", " ", name[:300])
-    words = re.findall(r"[^\W_]+(?:['’.][^\W_]+)*|&", bare.replace("’", "'"))
-    return " ".join(words)[:MAX_NAME_CHARACTERS]
-
-
-def _key(name: str) -> str:
-    return spoken(name).casefold().removeprefix("the ")
 
 
 def guard_of(thing: Thing) -> str:
@@ -88,10 +69,12 @@ class Registry:
         """Things by id or by whole name. A group stands for its members."""
         found: dict[str, Thing] = {}
         for name in names:
-            things = [self.things[name]] if name in self.things else self._named.get(_key(name), [])
+            things = (
+                [self.things[name]] if name in self.things else self._named.get(name_key(name), [])
+            )
             if to_change and len(things) > 1:
                 things = [thing for thing in things if thing.kind != "sensor"]
-                things = [t for t in things if _key(t.name) == _key(name)] or things
+                things = [t for t in things if name_key(t.name) == name_key(name)] or things
             if not things:
                 raise CallFailed(f"I don't know a device called {name[:80]}", "invalid")
             if to_change and len(things) > 1:
@@ -108,7 +91,7 @@ class Registry:
         for adapter in adapters:
             claims: dict[str, list[Thing]] = {}
             for entity in (entity for made in adapter.entities.values() for entity in made):
-                thing = _tidied(entity.thing)
+                thing = tidied(entity.thing)
                 read = (reader.attribute for reader in entity.readers)
                 thing.binary = thing.kind == "sensor" and "state" in read
                 if twins := [twin for key in entity.identity for twin in claimed.get(key, ())]:
@@ -144,13 +127,13 @@ class Registry:
         for thing in self.things.values():
             names = (thing.name, thing.full_name, thing.device, f"{thing.room} {thing.device}")
             for key in {
-                _key(name) for name in (*names[: 4 if thing.device else 2], *thing.aliases)
+                name_key(name) for name in (*names[: 4 if thing.device else 2], *thing.aliases)
             }:
                 named.setdefault(key, []).append(thing)
         return named
 
     def _listed(self, name: str, setting: str) -> list[Thing]:
-        things = [self.things[name]] if name in self.things else self._named.get(_key(name), [])
+        things = [self.things[name]] if name in self.things else self._named.get(name_key(name), [])
         if not things:
             self.skipped[f"{name} (in home.{setting})"] = "no device has that name"
         return things
@@ -160,17 +143,17 @@ class Registry:
         for room, names in settings.rooms.items():
             for thing in (thing for name in names for thing in self._listed(name, "rooms")):
                 thing.room = spoken(room)
-        spellings = {_key(t.room): t.room for t in self.things.values() if t.room}
-        spellings |= {_key(room): spoken(room) for room in settings.rooms}
-        floors = {_key(room): floor for floor, rooms in settings.floors.items() for room in rooms}
+        spellings = {name_key(t.room): t.room for t in self.things.values() if t.room}
+        spellings |= {name_key(room): spoken(room) for room in settings.rooms}
+        floors = {
+            name_key(room): floor for floor, rooms in settings.floors.items() for room in rooms
+        }
         spellings = {room: room for room in floors} | spellings
         for thing in self.things.values():
-            room = (
-                thing.room or _room_in(thing.name, spellings) or _room_in(thing.device, spellings)
-            )
-            thing.room = spellings.setdefault(_key(room), room)
+            room = thing.room or room_in(thing.name, spellings) or room_in(thing.device, spellings)
+            thing.room = spellings.setdefault(name_key(room), room)
             named = FLOOR.match(thing.full_name)
-            thing.floor = floors.get(_key(room), thing.floor or (named[0] if named else ""))
+            thing.floor = floors.get(name_key(room), thing.floor or (named[0] if named else ""))
 
     def _guard(self) -> None:
         things, guards = self.things, self._guards
@@ -182,8 +165,8 @@ class Registry:
                     i: guards.get(i, "other") for i in ids if i in things and things[i].states
                 }
         allow = self._settings.allow
-        categories = {kind for kind in _GUARDS for name in allow if _key(name) == kind}
-        named = (name for name in allow if _key(name) not in _GUARDS)
+        categories = {kind for kind in _GUARDS for name in allow if name_key(name) == kind}
+        named = (name for name in allow if name_key(name) not in _GUARDS)
         allowed = {thing.id for name in named for thing in self._listed(name, "allow")}
         for thing in (things[i] for i in guards if i in things):
             thing.guarded = True
@@ -193,30 +176,3 @@ class Registry:
             parts = [thing, *(things[member] for member in thing.members)]
             if thing.kind == "scene" and (held := [part for part in parts if part.guarded]):
                 thing.guarded, thing.allowed = True, all(part.allowed for part in held)
-
-
-def _tidied(announced: Thing) -> Thing:
-    """A copy, with what "Upstairs/Study/desk lamp" says of its place moved there."""
-    thing = announced.model_copy()
-    *path, name = [part for part in map(spoken, thing.name.split("/")[:8]) if part] or [""]
-    for part in path:
-        if FLOOR.fullmatch(part):
-            thing.floor = part
-        elif not _CATEGORY.fullmatch(part):
-            thing.room = announced.room or part
-        elif _ROOM_FIRST.fullmatch(name):
-            name = f"{name} {part}"
-    thing.name, thing.room = name, spoken(thing.room)
-    thing.device = spoken(thing.device.rpartition("/")[2])
-    thing.unit, thing.sort = thing.unit[:20], thing.sort[:40]
-    return thing
-
-
-def _room_in(name: str, known: Mapping[str, str]) -> str:
-    words = name.casefold().split()
-    common = _ROOM_FIRST.match(name) or _ROOM_LAST.search(name)
-    for length in range(min(len(words), 4), len(common[0].split()) - 1 if common else 0, -1):
-        for end in (words[:length], words[-length:]):
-            if room := known.get(" ".join(end)):
-                return room
-    return common[0] if common else ""

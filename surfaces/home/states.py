@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
 from nora.devices import Values
-from surfaces.home.entity import MALFORMED, MAX_PAYLOAD_BYTES, Entity, Message, Reader
+from surfaces.home.entity import MALFORMED, MAX_PAYLOAD_BYTES, UNKNOWN, Entity, Message, Reader
 from surfaces.home.templates import TemplateFailed
 
 KEPT_TOPICS, KEPT_BYTES = 10_000, 4_000
@@ -68,6 +68,11 @@ class States:
         signs = [r.value for name, r in readings.items() if name.startswith("online")]
         return values | ({"online": all(signs)} if signs else {})
 
+    def account(self, thing: str, now: float) -> Values:
+        """What can be told of a thing: its values, and their `age` in seconds if that is known."""
+        moment = self.reported_at(thing)
+        return {"age": moment and round(now - moment)} | self.values(thing)
+
     def reported_at(self, thing: str) -> float | None:
         readings = self._readings.get(thing, {})
         times = (r.at for name, r in readings.items() if not name.startswith("online"))
@@ -108,7 +113,9 @@ class States:
         thing, reported = entity.thing.id, {}
         for reader in readers:
             try:
-                if (value := reader.read(message)) is not None:
+                if (value := reader.read(message)) is UNKNOWN:
+                    self._readings[thing].pop(reader.attribute, None)
+                elif value is not None:
                     reported[reader.attribute] = value
             except TemplateFailed as error:
                 self._on_fault(entity, str(error))

@@ -16,7 +16,7 @@ from nora.surface import Surface, changes, guarded, reads
 from surfaces.home import watching
 from surfaces.home.control import Outcome
 from surfaces.home.house import House
-from surfaces.home.registry import spoken
+from surfaces.home.naming import spoken
 
 MAX_ALIASES = 500
 MAX_READ = 5_000
@@ -106,10 +106,9 @@ class HomeSurface(Surface):
             await house.control.refresh([house.registry.entities[thing.id] for thing in things])
         now, readings = time.time(), []
         for thing in things:
-            moment = house.states.reported_at(thing.id)
-            about = {"id": thing.id, "name": thing.full_name, "age": moment and round(now - moment)}
+            about = {"id": thing.id, "name": thing.full_name}
             unit = {"unit": thing.unit} if thing.unit else {}
-            readings.append(about | unit | house.states.values(thing.id))
+            readings.append(about | unit | house.states.account(thing.id, now))
         return readings
 
     @reads(endless=True)
