@@ -3,11 +3,12 @@
 import asyncio
 import re
 import time
-from collections.abc import Collection
+from collections.abc import Awaitable, Callable, Collection
 from dataclasses import dataclass, field
 from typing import Any
 
 from surfaces.home.entity import Adapter, Link, Message, number
+from surfaces.home.naming import spoken
 
 MAX_SIGHTINGS, MAX_PLACES = 500, 200
 PRESENT_SECONDS = 300  # Frigate updates a live event often; one that fell silent lost its end.
@@ -30,7 +31,7 @@ class Frigate(Adapter):
         super().__init__(link)
         self._prefix = f"{prefix}/"
         self.status, self.since = "unknown", time.time()
-        self.places: dict[str, None] = {}
+        self.places: dict[str, None] = dict.fromkeys(link.recall("places") or [])
         self.cameras: dict[str, str] = {}
         self._roles: dict[str, dict[str, str]] = {}
         self._sightings: dict[str, Sighting] = {}
@@ -62,6 +63,26 @@ class Frigate(Adapter):
                     self._stream(camera, role, message.text)
                 case [place, "person"]:
                     self._learn(place)
+
+    def publish(self) -> None:
+        if self.places:
+            self.link.keep("places", list(self.places))
+            streams = [{"name": name, "status": state} for name, state in self.cameras.items()]
+            self.link.keep("cameras", streams)
+
+    def spoken_places(self) -> list[str]:
+        return [spoken(place) for place in self.places]
+
+    async def sightings(
+        self, places: Collection[str], label: str, catch_up: Callable[[], Awaitable[None]]
+    ) -> dict[str, Any]:
+        await catch_up()
+        running = self.status not in ("offline", "stopped")
+        return {"sightings": self.seen(places, label), "since": self.since, "running": running}
+
+    async def streams(self, catch_up: Callable[[], Awaitable[None]]) -> dict[str, Any]:
+        await catch_up()
+        return {"frigate": self.status, "cameras": self.cameras}
 
     def seen(self, places: Collection[str], label: str) -> list[dict[str, Any]]:
         sightings = (s for s in self._sightings.values() if s.label == label)

@@ -18,7 +18,6 @@ from surfaces.home.broker import Broker
 from surfaces.home.control import Control
 from surfaces.home.entity import Adapter, Entity, Link, Message
 from surfaces.home.frigate import Frigate
-from surfaces.home.naming import spoken
 from surfaces.home.presence import Presence
 from surfaces.home.registry import Registry
 from surfaces.home.states import States
@@ -42,7 +41,6 @@ class House:
         self.registry = Registry([], options, {})
         link = Link(broker.subscribe, broker.publish, surface.belief, self._keep)
         self.frigate = Frigate(link, options.frigate_prefix)
-        self.frigate.places = dict.fromkeys(surface.belief("places", []))
         # Of two announcements of one device, the earlier here is kept.
         self._adapters: list[Adapter] = [
             Declarations(link, options.devices),
@@ -98,13 +96,8 @@ class House:
     def _publish(self, things: list[Thing]) -> None:
         surface, frigate = self._surface, self.frigate
         surface.describe("skipped", self.registry.skipped | self._faults)
-        if frigate.places:
-            surface.describe("places", list(frigate.places))
-            streams = frigate.cameras.items()
-            surface.describe(
-                "cameras", [{"name": name, "status": state} for name, state in streams]
-            )
-        surface.offer_names(**_names(things, [spoken(place) for place in frigate.places]))
+        frigate.publish()
+        surface.offer_names(**_names(things, frigate.spoken_places()))
         listed = [thing.model_dump(exclude_defaults=True) for thing in things]
         if surface.belief("things") != listed:
             surface.believe("things", listed)

@@ -132,14 +132,7 @@ class HomeSurface(Surface):
     @reads()
     async def sightings(self, places: Places, label: str = "person") -> dict[str, Any]:
         """What Frigate has seen at its cameras or zones since Nora began listening."""
-        await self._find([])
-        frigate = self._house.frigate
-        running = frigate.status not in ("offline", "stopped")
-        return {
-            "sightings": frigate.seen(places, label),
-            "since": frigate.since,
-            "running": running,
-        }
+        return await self._house.frigate.sightings(places, label, self._catch_up)
 
     @reads(endless=True)
     async def wait_for_sighting(self, places: Places, label: str = "person") -> dict[str, Any]:
@@ -149,8 +142,7 @@ class HomeSurface(Surface):
     @reads()
     async def streams(self) -> dict[str, Any]:
         """Whether Frigate is running, and what it says of each camera's stream."""
-        await self._find([])
-        return {"frigate": self._house.frigate.status, "cameras": self._house.frigate.cameras}
+        return await self._house.frigate.streams(self._catch_up)
 
     @changes()
     async def alias(
@@ -169,6 +161,11 @@ class HomeSurface(Surface):
         self.believe("aliases", aliases)
         self._house.rebuild()
         return aliases.get(alias)
+
+    async def _catch_up(self) -> None:
+        """Take in all that the broker has sent, or fail with the reason."""
+        await self._find([])
+        await self._house.broker.check()
 
     async def _find(self, names: list[str], to_change: bool = False) -> list[Thing]:
         house = self._house
