@@ -1,6 +1,7 @@
 """The connection to the household's broker. Nothing sent through it can arrive late.
 
-Everything goes at QoS 0, which neither paho nor a broker queues for later.
+Everything goes at QoS 0, which neither paho nor a broker queues for later. What Nora publishes
+comes back if she is subscribed to its topic, and is dropped here: it is no device's report.
 """
 
 import asyncio
@@ -8,6 +9,7 @@ import os
 import socket
 import ssl
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -21,9 +23,11 @@ from nora.redaction import conceal
 from nora.secrets import secret
 from nora.settings.home import HomeSettings, address_of
 from surfaces.home.entity import MAX_LIST_BYTES, MAX_PAYLOAD_BYTES, Message
+from surfaces.home.topics import Filters, is_wild
 
 ANSWERS_WITHIN_SECONDS = 2
 KEEPALIVE_SECONDS = 20
+OWN_SECONDS = 3 * KEEPALIVE_SECONDS  # By then her own message is back, or the broker refused it.
 MAX_BACKLOG = 50_000
 MESSAGES_A_TURN = 50  # Then the other surfaces have the event loop.
 TOPICS_A_REQUEST = 200
@@ -44,6 +48,8 @@ class Broker:
         self._on_message, self._on_connection = on_message, on_connection
         self._topics: dict[str, None] = {}
         self._trees: tuple[str, ...] = ()
+        self._wildcards: Filters[str] = Filters()
+        self._own: dict[tuple[str, bytes], list[float]] = {}  # When each copy to come was sent.
         self._backlog: deque[Message] = deque(maxlen=MAX_BACKLOG)
         self._draining = False
         self._echoes: dict[int | None, asyncio.Event] = {}
@@ -77,10 +83,15 @@ class Broker:
         new = [topic for topic in new if not topic.startswith(self._trees)]
         self._trees += tuple(topic[:-1] for topic in new if topic.endswith("/#"))
         self._topics |= dict.fromkeys(new)
+        for topic in filter(is_wild, new):
+            self._wildcards.add(topic, topic)
         self._request(new)
 
     def publish(self, topic: str, payload: str, retain: bool = False) -> bool:
-        return self.connected and not self._client.publish(topic, payload, 0, retain).rc
+        if not self.connected:
+            return False
+        self._expect_back(topic, payload)
+        return not self._client.publish(topic, payload, 0, retain).rc
 
     async def check(self) -> None:
         """A round trip. A frozen broker accepts a command, and would pass it on when it thaws."""
@@ -97,6 +108,30 @@ class Broker:
             self._echoes.pop(mid, None)
         if not self.connected:
             raise CallFailed(self.fault)
+
+    def _expect_back(self, topic: str, payload: str) -> None:
+        """MQTT 3.1.1 cannot be asked to keep a client's own messages from it, so they are counted.
+
+        Some brokers send a copy for each subscription and some send one, so a needless one is
+        ended first. Where two wildcards overlap, a real report may be lost; none is made up.
+        """
+        copies = len(self._wildcards.matching(topic))
+        if copies and topic in self._topics:
+            del self._topics[topic]
+            self._client.unsubscribe(topic)
+        if copies := copies or topic in self._topics:
+            now = time.monotonic()
+            self._own = {key: at for key, at in self._own.items() if now - at[-1] < OWN_SECONDS}
+            self._own.setdefault((topic, payload.encode()), []).extend([now] * copies)
+
+    def _is_own(self, message: Message) -> bool:
+        key = message.topic, message.payload
+        if not self._own or message.retained or key not in self._own:
+            return False
+        due = [at for at in self._own.pop(key) if time.monotonic() - at < OWN_SECONDS]
+        if due[1:]:
+            self._own[key] = due[1:]
+        return bool(due)
 
     def _request(self, topics: list[str]) -> None:
         for start in range(0, len(topics) * self.connected, TOPICS_A_REQUEST):
@@ -123,6 +158,7 @@ class Broker:
         self.tried.set()
         if fault:
             self._backlog.clear()
+            self._own.clear()
         for echo in self._echoes.values():
             echo.set()
         self._request(list(self._topics))
@@ -148,7 +184,8 @@ class Broker:
         self._draining = False
         try:
             for _ in range(min(len(self._backlog), MESSAGES_A_TURN)):
-                self._on_message(self._backlog.popleft())
+                if not self._is_own(message := self._backlog.popleft()):
+                    self._on_message(message)
         finally:
             if self._backlog and not self._draining:
                 self._draining = True

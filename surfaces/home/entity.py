@@ -21,9 +21,16 @@ MAX_SKIPS = 2_000
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, ArithmeticError, RecursionError)
 
 UNKNOWN = object()  # From a reader: the device reports that it has no such value now.
+_NOTHING = frozenset(
+    "none null unknown unavailable undefined n/a nan -nan inf -inf infinity -infinity".split()
+)
 
 Publication = tuple[str, str]
 Command = Callable[[Values], list[Publication]]
+
+
+class NoValue(ValueError):
+    """From deep in a reader, it means the same as returning UNKNOWN."""
 
 
 @dataclass
@@ -54,9 +61,20 @@ class Message:
 
 
 class Reader(NamedTuple):
-    topic: str
-    attribute: str  # Each that begins `online` must be true for the thing to be online.
-    read: Callable[[Message], Any]  # None, or any MALFORMED error, if the message does not tell.
+    topic: str  # It may hold wildcards.
+    # A thing is online if each attribute that begins `online` is true. Of those that begin
+    # `online any`, one is enough. Going offline ends all its other values.
+    attribute: str
+    # None, or any MALFORMED error, if the message does not tell. UNKNOWN ends the value, unless
+    # another reader finds one in the same message.
+    read: Callable[[Message], Any]
+
+
+class Lapse(NamedTuple):
+    """What becomes of a value that is not reported again in time."""
+
+    seconds: float
+    becomes: Any = UNKNOWN
 
 
 @dataclass(eq=False)
@@ -68,6 +86,7 @@ class Entity:
     identity: set[str] = field(default_factory=set)  # Shared by other announcements of it.
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)
     steps: dict[str, float] = field(default_factory=dict)  # The resolution of an attribute.
+    lapses: dict[str, Lapse] = field(default_factory=dict)  # By attribute.
     # When the device said what a message says: 0 if that cannot be known.
     dated: Callable[[Message], float] = lambda message: 0 if message.retained else message.at
 
@@ -130,7 +149,14 @@ class Link(NamedTuple):
     keep: Callable[[str, Any], None] = lambda *_: None
 
 
+def is_nothing(value: Any) -> bool:
+    """Whether it is one of the ways in which devices say that they have no value."""
+    return str(value).strip().lower() in _NOTHING
+
+
 def number(value: Any) -> float:
+    if is_nothing(value):
+        raise NoValue("not a number")
     if isinstance(value, bool) or not math.isfinite(result := float(value)):
         raise ValueError("not a number")
     return result
@@ -145,24 +171,29 @@ def scaled(share: float, full: float) -> int:
     return max(round(share * full / 100), int(share > 0))
 
 
-def figure(value: Any) -> float | str | None:
-    """A sensor's value: a number if it is one, or else a short text."""
+def figure(value: Any) -> Any:
+    """A sensor's value: a number if it is one, or else a short text, or UNKNOWN."""
     try:
         return number(value)
+    except NoValue:
+        return UNKNOWN
     except ValueError:
-        text = " ".join(str(value).split())[:80]
-        nothing = ("", "none", "null", "unknown", "unavailable", "nan", "inf", "-inf", "infinity")
-        return None if text.lower() in nothing else text
+        return " ".join(str(value).split())[:80] or UNKNOWN
+
+
+def one_of(words: Mapping[Any, Any]) -> Callable[[Any], Any]:
+    """Reads a state. One that is not among `words` does not leave the old one standing."""
+    return lambda said: words.get(said, UNKNOWN)
 
 
 def at(*path: str | int, then: Callable[[Any], Any]) -> Callable[[Message], Any]:
-    """Reads one field of a JSON message."""
+    """Reads one field of a JSON message. A missing one tells nothing; a null ends the value."""
 
     def read(message: Message) -> Any:
         value = message.json
         for key in path:
             value = value[key]
-        return None if value is None else then(value)
+        return UNKNOWN if value is None else then(value)
 
     return read
 

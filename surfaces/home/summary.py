@@ -24,6 +24,7 @@ class Summary:
         self._written_at = -float(MEASURED_SECONDS)
         self._soon: asyncio.TimerHandle | None = None
         self._later: asyncio.TimerHandle | None = None
+        states.on_lapse, states.on_forget = self.touch, self._write
 
     def show(self, things: Iterable[Thing]) -> None:
         shown = (t for t in things if not t.minor and t.kind not in ("scene", "group"))
@@ -53,14 +54,24 @@ class Summary:
         self._written_at, self._switches = self._loop.time(), switches
         with suppress(DiskFull), self._surface.cell.transaction(synced=False):
             self._surface.describe("devices", rows)
+            self._surface.describe("last_reports", self._last_reports())
+
+    def _last_reports(self) -> dict[str, Values]:
+        """Of those that nothing is known of now: all that can be told while the broker is away."""
+        states = self._states
+        unknown = (t.id for t in self._things if not states.values(t.id).keys() - {"online"})
+        reports = ((thing, *states.last_report(thing)) for thing in unknown)
+        return {thing: last | {"at": moment} for thing, last, moment in reports if last}
 
 
 def _row(thing: Thing, values: Values) -> dict[str, Any]:
+    if values.get("online") is False:
+        values = {"state": "offline"}
     level = next((name for name in _LEVELS if name in values), None)
     state = values.get("state", "ok" if level else "unknown")
     return {
         "name": thing.name,
-        "state": "offline" if values.get("online") is False else state,
+        "state": state,
         "value": values[level] if level and state != "off" else None,
         "unit": thing.unit or ("%" if level in _LEVELS[2:] else ""),
         "room": thing.room,

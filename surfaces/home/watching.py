@@ -25,9 +25,8 @@ async def wait_for(
     lulls: dict[str, asyncio.TimerHandle] = {}
 
     def fire(thing: str) -> None:
-        # Readings are forgotten when the broker goes, and a lull that nobody saw is no proof.
-        if not met.done() and (values := states.values(thing)):
-            met.set_result({"id": thing, "name": by_id[thing].full_name, **values})
+        if not met.done():
+            met.set_result({"id": thing, "name": by_id[thing].full_name, **states.values(thing)})
         lulls.pop(thing, None)
 
     def meter(thing: str, watts: float) -> None:
@@ -43,6 +42,8 @@ async def wait_for(
         if condition.state == "finished" and by_id[thing].sort == "power":
             if isinstance(watts := reported.get("value"), float):
                 meter(thing, watts * (1000 if by_id[thing].unit == "kW" else 1))
+            elif thing in lulls and "value" not in states.values(thing):
+                lulls.pop(thing).cancel()  # A lull that nobody saw is no proof.
             return
         about_presence = condition.state in ("online", "offline")
         holds = condition.holds(states.values(thing) if about_presence else reported)

@@ -94,6 +94,33 @@ def test_nothing_is_sent_to_an_offline_device(home, say, delivered):
     assert (offline, home.commands) == ("The heater is offline.", [])
 
 
+def test_what_a_bridge_said_ends_when_it_goes_offline(home, nora, say, delivered):
+    def row():
+        rows = Cell.open(Home(nora.home), "owner").get("world/home/devices", [])
+        return next(((r["state"], r["value"]) for r in rows if r["name"] == "ceiling light"), None)
+
+    home.report("Study/ceiling light", state="ON", brightness=127)
+    home.report("Cellar/probe", temperature=9, last_seen=(time.time() - 400) * 1000)
+    home.publish(f"{BASE}/bridge/state", {"state": "offline"})
+    delivered()
+    assert say("is the ceiling light on") == (
+        "I can't tell now: the ceiling light is offline."
+        " At its last report, just now, it was on, at 50 percent."
+    )
+    assert say("how warm is it in the cellar") == (
+        "I can't tell now: the probe temperature is offline."
+        " At its last report, 6 minutes ago, it was 9 degrees."
+    )
+    assert say("what's on") == (
+        "I can't tell about 7 devices, which are offline. Their last report was just now."
+    )
+    eventually(lambda: row() == ("offline", None))
+    home.states["Study/ceiling light"]["state"] = "OFF"  # Switched meanwhile, unseen.
+    home.publish(f"{BASE}/bridge/state", {"state": "online"}, retain=True)
+    delivered()
+    assert say("is the ceiling light on") == "No, the ceiling light is off."
+
+
 def test_an_old_reading_is_given_with_its_age(home, say, delivered):
     home.report("Cellar/probe", temperature=11.5, battery=5, last_seen=(time.time() - 7300) * 1000)
     delivered()
@@ -201,15 +228,25 @@ def test_no_command_waits_in_a_frozen_broker(home, say, delivered):
     assert "pump" not in dict(home.commands)
 
 
-def test_no_command_is_delivered_after_an_outage_and_states_are_forgotten(home, client, say):
+def test_no_command_is_delivered_after_an_outage_and_states_are_forgotten(
+    home, client, say, delivered
+):
     goal = watching(client, "tell me when the front door is unlocked")
     home.report("Freezer", temperature=-20, last_seen=time.time() * 1000)
+    delivered()
     home.kill_broker()
     assert "broker" in say("turn on the pump")
+    assert say("how cold is the freezer") == (
+        "I can't tell. I can't reach the home's broker."
+        " At its last report, just now, it was minus 20 degrees."
+    )
     home.start_broker()
     eventually(lambda: say("turn on the heater") == "The heater is on.")
     assert "pump" not in dict(home.commands)
-    assert say("how cold is the freezer") == "I've had no report from the freezer temperature."
+    assert say("how cold is the freezer") == (
+        "I can't tell now: I have no reading from the freezer temperature."
+        " At its last report, just now, it was minus 20 degrees."
+    )
     home.report("Front door", state="LOCK")
     home.report("Front door", state="UNLOCK")
     assert goal.wait(20)["outcome"] == "The front door is unlocked."

@@ -14,6 +14,7 @@ from supervisor.skills.home.catalogue import Catalogue, catalogue_of
 from supervisor.skills.home.declaration import has_broker, skill
 
 SUMMARY = "world/home/devices"  # What "put that on a board" then shows.
+LAST_REPORTS = "world/home/last_reports"
 LISTED = 40
 DESCRIBED = 5
 _SHOWN = {"light": ("state", "brightness"), "fan": ("state", "speed")}
@@ -49,9 +50,9 @@ def inventory(_: Request, beliefs: Beliefs) -> Decision | None:
 def looking(goal: Goal, beliefs: Beliefs) -> Decision:
     if not goal.results:
         return call("home.read", devices=goal.args["things"])
-    if error := goal.results[-1].error:
-        return fail(f"I can't tell. {sentence(error)}")
     catalogue, form = catalogue_of(beliefs), goal.args["form"]
+    if error := goal.results[-1].error:
+        return fail(f"I can't tell. {sentence(error)} {_before_outage(goal, beliefs)}".strip())
     reports = [(replies.known(values, catalogue), values) for values in goal.results[-1].value]
     if form == "value":
         lines = [
@@ -63,6 +64,17 @@ def looking(goal: Goal, beliefs: Beliefs) -> Decision:
     if len(reports) == 1 and form in ("is", "all"):
         return finish(_yes_or_no(*reports[0], condition, catalogue))
     return finish(_survey(reports, form, condition, catalogue))
+
+
+def _before_outage(goal: Goal, beliefs: Beliefs) -> str:
+    catalogue, kept = catalogue_of(beliefs), beliefs.cell.get(LAST_REPORTS, {})
+    reports = []
+    for thing in catalogue.sorted(catalogue.things.keys() & kept.keys() & {*goal.args["things"]}):
+        last = kept[thing.id]
+        reports.append((thing, {"last": last | {"age": last["at"] and beliefs.now - last["at"]}}))
+    if len(goal.args["things"]) == 1 == len(reports):
+        return _last_report(reports[0][0], reports[0][1]["last"], goal.args["aspect"], catalogue)
+    return _last_heard(reports, len(goal.args["things"]))
 
 
 def wording(condition: Condition, thing: Thing) -> str:
@@ -78,30 +90,63 @@ def wording(condition: Condition, thing: Thing) -> str:
 
 
 def describe(thing: Thing, values: dict[str, Any], catalogue: Catalogue, aspect: str = "") -> str:
-    name, verb = replies.names([thing], catalogue), replies.be([thing])
+    """A value that has ended is told as the last report, never as the present."""
+    name, asked = replies.names([thing], catalogue), _attribute(thing, aspect)
+    last, offline = values.get("last"), values.get("online") is False
+    subject, said = _reading(thing, values, catalogue, aspect)
+    if offline and said:  # It has reported since, though nothing says that it is back.
+        last = values
+    elif said and asked not in (last or ()):
+        age = values.get("ages", {}).get(asked, values["age"])
+        return sentence(f"{subject} {said}{replies.with_age(age)}")
+    if offline:
+        why = f"{name} {replies.be([thing])} offline"
+    elif last:
+        why = f"I have no {'reading' if thing.unit else 'state'} from {name}"
+    else:
+        return sentence(f"I've had no report from {name}")
+    return f"I can't tell now: {why}. {_last_report(thing, last or {}, aspect, catalogue)}".strip()
+
+
+def _attribute(thing: Thing, aspect: str) -> str:
+    """The one that a question is chiefly about."""
+    if thing.kind == "sensor":
+        return "state" if thing.binary else "value"
+    return aspect or ("temperature" if thing.kind == "thermostat" else "state")
+
+
+def _reading(
+    thing: Thing, values: dict[str, Any], catalogue: Catalogue, aspect: str, past: bool = False
+) -> tuple[str, str]:
+    """A subject, and what is said of it: nothing if the values do not tell."""
+    name, verb = replies.names([thing], catalogue), "was" if past else replies.be([thing])
     shown = _SHOWN.get(thing.kind) if aspect in ("", "target") else ("state", aspect)
     told = {k: v for k, v in values.items() if thing.kind == "sensor" or not shown or k in shown}
     state = replies.state_of(thing, told)
-    if thing.kind == "light" and state.startswith("at "):
+    if thing.kind == "light" and state.startswith("at ") and "state" in values:
         state = f"on, {state}"
     if thing.kind == "thermostat" and aspect != "target" and "temperature" in values:
-        measured = f"reads {replies.figure(values['temperature'], '°C')}"
-        verb, state = (measured, "") if aspect else (f"{measured} and is", state)
-    elif thing.sort == "power" and "value" in values and thing.device:
-        name, verb = the(catalogue.label(thing).removesuffix(" power")), "is drawing"
-    elif not state:
-        offline = values.get("online") is False
-        return sentence(f"{name} {verb} offline" if offline else f"I've had no report from {name}")
-    said = f"{verb} {state}".strip().removesuffix(" and is") + replies.with_age(values["age"])
-    if values.get("online") is False:
-        return sentence(f"{name} {replies.be([thing])} offline. Its last report was that it {said}")
-    return sentence(f"{name} {said}")
+        measured = f"{'read' if past else 'reads'} {replies.figure(values['temperature'], '°C')}"
+        return name, f"{measured} and {verb} {state}" if state and not aspect else measured
+    if thing.sort == "power" and "value" in values and thing.device:
+        name = the(catalogue.label(thing).removesuffix(" power"))
+        verb = "was drawing" if past else "is drawing"
+    return name, state and f"{verb} {state}"
+
+
+def _last_report(thing: Thing, last: dict[str, Any], aspect: str, catalogue: Catalogue) -> str:
+    if not (said := _reading(thing, last, catalogue, aspect, past=True)[1]):
+        return ""
+    when = "of unknown age" if last["age"] is None else ago(last["age"])
+    return f"At its last report, {when}, it {said}."
 
 
 def _holds(thing: Thing, values: dict[str, Any], condition: Condition) -> bool | None:
     if condition.state in ("online", "offline"):
         return condition.holds(values)
     if thing.sort == "power" and condition.state in ("on", "finished") and "value" in values:
+        return None
+    if condition.state == "unlocked" and values.get("state") in ("jammed", "locking", "unlocking"):
         return None
     return None if values.get("online") is False else condition.holds(values)
 
@@ -131,6 +176,20 @@ def _device(thing: Thing, catalogue: Catalogue) -> str:
     return the(catalogue.label(whole))
 
 
+def _untold(reports: list[Report], catalogue: Catalogue) -> str:
+    things = [thing for thing, _ in reports]
+    line = f"I can't tell about {replies.names(things, catalogue, DESCRIBED)}"
+    if all(values.get("online") is False for _, values in reports):
+        line += f", which {replies.be(things)} offline"
+    return f"{line}. {_last_heard(reports, len(reports))}".strip()
+
+
+def _last_heard(reports: list[Report], among: int) -> str:
+    ages = [age for _, v in reports if (age := v.get("last", {}).get("age")) is not None]
+    whose = "Its" if among == 1 else "Their"
+    return f"{whose} last report was {ago(min(ages))}." if ages else ""
+
+
 def _survey(reports: list[Report], form: str, condition: Condition, catalogue: Catalogue) -> str:
     by_verdict: dict[bool | None, list[Thing]] = {True: [], False: [], None: []}
     for thing, values in reports:
@@ -145,7 +204,10 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
             return listing([_device(thing, catalogue) for thing in things])
         return replies.names(things, catalogue, LISTED)
 
+    untold = [report for report in reports if _holds(*report, condition) is None]
     if not yes and not no:
+        if any("last" in values or values.get("online") is False for _, values in untold):
+            return _untold(untold, catalogue)
         return f"I can't tell: I have no report from {replies.names(unknown, catalogue)}."
     if form == "all" and no:
         line = f"No, {named(no)} {replies.be(no)} not {state}"
@@ -163,7 +225,7 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
             line = f"{'No, ' * (form == 'any')}{named(no)} {replies.be(no)} not {state}"
     lines = [sentence(line)]
     if unknown:
-        lines.append(f"I can't tell about {replies.names(unknown, catalogue, DESCRIBED)}.")
+        lines.append(_untold(untold, catalogue))
     relied = {thing.id for thing in ((no if form == "all" else yes) or yes + no)}
     ages = [values["age"] for thing, values in reports if thing.id in relied]
     if condition.state not in ("online", "offline"):

@@ -4,10 +4,27 @@ from typing import Any
 
 from nora.devices import OPENINGS, SORT_OF_UNIT, Thing
 from nora.settings.home import Declared
-from surfaces.home.entity import Adapter, Entity, Link, Message, Reader, at, binary_states, figure
+from surfaces.home.entity import (
+    UNKNOWN,
+    Adapter,
+    Entity,
+    Link,
+    Message,
+    Reader,
+    at,
+    binary_states,
+    figure,
+)
 
 _STATES = {"cover": ("open", "closed"), "lock": ("locked", "unlocked")}
-_TWO_STATE_SORTS = OPENINGS | {"motion", "occupancy", "moisture", "smoke", "running"}
+_ALARMS = {"smoke", "gas", "carbon_monoxide", "moisture"}
+_TWO_STATE_SORTS = OPENINGS | _ALARMS | {"motion", "occupancy", "running"}
+_SPELLINGS = dict.fromkeys(("leak", "water", "water_leak", "flood"), "moisture")
+_SPELLINGS |= {"co": "carbon_monoxide", "fire": "smoke", "gas_leak": "gas", "garage_door": "garage"}
+_OTHER_STATES = {"cover": "opening closing stopped", "lock": "jammed open locking unlocking"}
+# An alarm must not go unheard because its payloads were left at their defaults.
+_SENSED = dict.fromkeys(("true", "1", "yes", "alarm", "detected", "wet", "leak", "smoke"), "on")
+_SENSED |= dict.fromkeys(("false", "0", "no", "clear", "dry", "ok", "normal"), "off")
 
 
 class Declarations(Adapter):
@@ -19,7 +36,9 @@ class Declarations(Adapter):
 
 
 def _entity(device: Declared) -> Entity:
-    sort = device.sort or SORT_OF_UNIT.get(device.unit, "")
+    sort = "_".join(device.sort.lower().split()) or SORT_OF_UNIT.get(device.unit, "")
+    if not device.unit:  # With one, "water" is a meter.
+        sort = _SPELLINGS.get(sort, sort)
     command = device.command_topic
     report = device.state_topic
     fields = device.model_dump(include={"name", "kind", "room", "unit"})
@@ -33,12 +52,17 @@ def _entity(device: Declared) -> Entity:
         thing.states = list(states[: 1 if device.kind == "scene" else 2])
         entity.command = lambda change: [(command, payloads[change["state"]])]
         entity.identity = {command}
-    words = {s: s for s in states} | {payload.casefold(): s for s, payload in payloads.items()}
+    words = {s: s for s in (*states, *_OTHER_STATES.get(device.kind, "").split())}
+    if sort in _ALARMS and not {"on", "off"} & device.model_fields_set:
+        words |= _SENSED
+    words |= {payload.casefold(): state for state, payload in payloads.items()}
     two_state = (sort in _TWO_STATE_SORTS and not device.unit) or "on" in device.model_fields_set
     measures = device.kind == "sensor" and not two_state
 
     def meaning(value: Any) -> Any:
-        return figure(value) if measures else words.get(str(value).casefold())
+        if not measures:
+            return words.get(str(value).casefold(), UNKNOWN)
+        return figure(value)
 
     def whole(message: Message) -> Any:
         return meaning(message.text)
