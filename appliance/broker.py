@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from appliance.privacy import shut_others_out
 from appliance.state import broker_pid
 from nora import policy, watchdog
 from nora.bus.endpoint import DEFAULT_PORTS, SOCKET, Endpoint, broker_address
@@ -159,6 +160,7 @@ def _is_free(port: int) -> bool:
 
 def _serve(home: Home) -> NoReturn:
     home.create()
+    shut_others_out(home)
     lock = os.open(home.run / "broker.lock", os.O_RDWR | os.O_CREAT, 0o600)
     fcntl.flock(lock, fcntl.LOCK_EX)
     os.set_inheritable(lock, True)

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from appliance.child import WATCHDOG_SECONDS, Child
+from appliance.privacy import shut_others_out
 from nora import watchdog
 from nora.bus.endpoint import Endpoint
 from nora.errors import NoraError
@@ -57,6 +58,7 @@ class Launcher:
 
     def run(self) -> int:
         self._home.create()
+        shut_others_out(self._home)
         signals, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
         signal.set_wakeup_fd(wakeup)
         for number in (signal.SIGCHLD, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):

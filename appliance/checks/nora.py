@@ -2,6 +2,7 @@
 
 import os
 import socket
+import stat
 from contextlib import closing
 
 from appliance import broker
@@ -29,6 +30,8 @@ def storage(settings: Settings) -> Findings:
     home.create()
     if not os.access(home.run, os.W_OK):
         yield fault(f"{home.root} cannot be written", f"sudo chown -R $USER {home.root}")
+    elif home.root.stat().st_mode & (stat.S_IWOTH | stat.S_ISVTX) == stat.S_IWOTH:
+        yield fault(f"any user can replace the files in {home.root}", f"chmod o-w {home.root}")
     elif (free := free_bytes(home)) < ROOMY_BYTES:
         yield fault(f"the disk has {free / 1e6:.0f} MB free", "free some: sudo apt clean")
     else:

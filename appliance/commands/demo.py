@@ -17,6 +17,7 @@ from nora.cell import Cell
 from nora.errors import NoraError
 from nora.policy import VIEWER
 from nora.settings.display import DisplaySettings
+from surfaces.display.gate import Token
 
 SCRIPT = (
     ("Check the cameras", "one of them hangs, so this takes a while"),
@@ -52,7 +53,8 @@ def run(args: Namespace) -> None:
         with closing(Cell.open(home, VIEWER)) as cell:
             page = cell.get(PAGE)
             hears = cell.get("voice/state") in ("idle", "listening", "speaking")
-        print(_welcome(page.get("url") or page["fault"], home.root, hears), flush=True)
+        link = Token(home).link(page["url"]) if "url" in page else page["fault"]
+        print(_welcome(link, home.root, hears), flush=True)
         if os.path.samestat(os.fstat(0), Path(os.devnull).stat()):
             nora.wait()  # With no keyboard, the page is the way in.
         else:
@@ -66,7 +68,8 @@ def _welcome(page: str, home: Path, hears: bool) -> str:
     return "\n".join(
         [
             "\nThis home has eight cameras, four of them faulty, and a few lights and sensors.",
-            f"Open {page} in a browser. {how}, here or on that page:\n",
+            f"Open {page} in a browser.",
+            f"{how}, here or on that page:\n",
             *lines,
             f"\nOther nora commands reach it with NORA_HOME={home}",
             "Ctrl-C ends the demo and deletes that folder.\n",

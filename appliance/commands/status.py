@@ -17,6 +17,7 @@ from nora.pairings import Pairings
 from nora.policy import OWNER
 
 NOT_RUNNING = 3
+LINK = "`nora display` prints its link"
 OPEN = ("active", "waiting", "asking", "paused", "suspended")
 
 
@@ -75,7 +76,7 @@ def _lines(state: dict[str, Any]) -> list[str]:
         rows += [
             ("Voice", state["voice"]),
             ("Surfaces", ", ".join(state["surfaces"])),
-            ("Display", page.get("url") or page.get("fault")),
+            ("Display", f"{page['url']} ({LINK})" if "url" in page else page.get("fault")),
             *(("Paired", f"{name}, {_link(up)}") for name, up in state["paired"].items()),
             *(("Goal", "{id} {status}: {title}".format(**goal)) for goal in state["goals"]),
             (

@@ -10,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nora.errors import CallFailed
+from nora.home import Home
+from surfaces.display.gate import Token
 
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome")
 FLAGS = (
@@ -35,7 +37,10 @@ async def photograph(url: str, width: int, height: int) -> str:
     if (program := chromium()) is None:
         raise CallFailed("A screenshot needs Chromium. Run: sudo apt install chromium")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        picture = Path(folder, "page.png")
+        picture, start = Path(folder, "page.png"), Path(folder, "start.html")
+        # Any user can read a process's arguments, so the link goes in a file in this folder.
+        link = Token(Home()).link(url)
+        start.write_text(f'<meta http-equiv="refresh" content="0; url={link}">')
         browser = await asyncio.create_subprocess_exec(
             program,
             *FLAGS,
@@ -43,7 +48,7 @@ async def photograph(url: str, width: int, height: int) -> str:
             f"--window-size={width},{height}",
             f"--screenshot={picture}",
             "--virtual-time-budget=2000",
-            url,
+            start.as_uri(),
             stdout=asyncio.subprocess.DEVNULL,
             stderr=asyncio.subprocess.DEVNULL,
             process_group=0,

@@ -42,24 +42,25 @@ async def open_site(
     attend: Callable[[ServerConnection], Awaitable[None]],
 ) -> Server:
     def answer(connection: ServerConnection, request: Request) -> Response | None:
-        path, _, query = request.path.partition("?")
-        if objection := gate.objection(request):
+        path, objection = request.path.partition("?")[0], gate.objection(request)
+        if objection and (objection[0] != HTTPStatus.UNAUTHORIZED or path == "/live"):
             return connection.respond(*objection)
         if path == "/live":
             full = len(server.connections) >= MAX_SCREENS
             busy = HTTPStatus.SERVICE_UNAVAILABLE, f"Nora serves {MAX_SCREENS} screens at most."
             return connection.respond(*busy) if full else None
-        if path != "/":
+        if path != "/":  # Scripts and styles, which are the same in every Nora.
             return _file(path[1:]) or connection.respond(HTTPStatus.NOT_FOUND, "No such page.")
-        if "token=" in query:  # Out of the address bar, and into a cookie.
+        if objection:
+            return _response("door.html", _pages()["door.html"], HTTPStatus.UNAUTHORIZED)
+        if token := gate.token_in_old_cookie(request):
             response = connection.respond(HTTPStatus.SEE_OTHER, "")
-            response.headers["Location"] = "/"
-        else:
-            view = json.dumps(first_view()).replace("<", "\\u003c")
-            response = _response("index.html", _pages()["index.html"].replace("FIRST_VIEW", view))
-        if cookie := gate.cookie():
-            response.headers["Set-Cookie"] = cookie
-        return response
+            response.headers["Location"] = f"/?token={token}"
+            response.headers["Set-Cookie"] = f"{gate.old_cookie_name}=; Max-Age=0; Path=/"
+            return response
+        page = _pages()["index.html"].replace("</head>", '<script src="door.js"></script></head>')
+        view = json.dumps(first_view()).replace("<", "\\u003c")
+        return _response("index.html", page.replace("FIRST_VIEW", view))
 
     server = await serve(
         attend,
@@ -81,14 +82,16 @@ def port_of(server: Server) -> int:
 
 @cache
 def _pages() -> dict[str, str]:
-    return {file.name: file.read_text("utf-8") for file in (files(__package__) / "page").iterdir()}
+    folders = (files(__package__) / name for name in ("page", "door"))
+    return {file.name: file.read_text("utf-8") for folder in folders for file in folder.iterdir()}
 
 
 def _file(name: str) -> Response | None:
-    return _response(name, _pages()[name]) if name in _pages().keys() - {"index.html"} else None
+    served = _pages().keys() - {"index.html", "door.html"}
+    return _response(name, _pages()[name]) if name in served else None
 
 
-def _response(name: str, text: str) -> Response:
+def _response(name: str, text: str, status: HTTPStatus = HTTPStatus.OK) -> Response:
     body = text.encode()
     headers = {
         "Content-Type": f"{_TYPES[name.rpartition('.')[2]]}; charset=utf-8",
@@ -100,4 +103,4 @@ def _response(name: str, text: str) -> Response:
         "Cache-Control": "no-store",
         "Connection": "close",
     }
-    return Response(HTTPStatus.OK, "OK", Headers(headers), body)
+    return Response(status, status.phrase, Headers(headers), body)

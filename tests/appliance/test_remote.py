@@ -11,6 +11,7 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from websockets.exceptions import InvalidStatus
 
 from appliance.pairing import Code
 from nora.bus.endpoint import Endpoint
@@ -18,12 +19,15 @@ from nora.bus.wire import Call
 from nora.errors import BadInput
 from nora.home import Home
 from tests.support.appliance import NORA, Appliance, eventually
+from tests.support.browser import Screen
 from tests.support.json_values import JSON, spoilt
 from tests.support.model_server import ModelServer, call, complete, step
 from tests.support.network import Lan
 from tests.support.wiretap import Wiretap
 
 NAS_SETTINGS = """
+[display]
+port = 0
 [shell]
 confirm = false
 [shell.commands]
@@ -94,6 +98,18 @@ def test_a_paired_machine_gives_its_shell_cameras_and_display(two):
     with two.host.inside():
         assert "as nas, connected" in two.nas.command("status").stdout
     assert not any("device" in process.cmdline() for process in two.nas.processes())
+
+
+def test_a_paired_display_needs_its_own_token(two):
+    assert "Run `nora display` there" in two.device.command("display", check=False).stderr
+    with two.host.inside():
+        link = two.nas.command("display").stdout.splitlines()[0]
+        with pytest.raises(InvalidStatus, match="401"), Screen(link.partition("?")[0]):
+            pass
+        with Screen(link) as screen:
+            screen.send("say", "what is 6 times 7")
+            screen.until(lambda view: "42" in str(view["conversation"]))
+    assert link.partition("=")[2] not in json.dumps(two.device.dump())
 
 
 def test_one_goal_spans_both_machines(two):

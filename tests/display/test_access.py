@@ -1,7 +1,11 @@
 """Who reaches the page, and what a page can do."""
 
 import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor, wait
+from functools import partial
 from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import urlsplit
 
 import psutil
@@ -10,14 +14,15 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 
 from nora.bus.wire import Authority, Call
 from nora.errors import CallFailed
-from tests.support.browser import ANY_PORT, Screen, page_url
+from tests.support.appliance import eventually, free_port
+from tests.support.browser import ANY_PORT, Screen, page_url, texts
 
 NOTE = [{"kind": "text", "text": "hello"}]
 
 
 def get(url, path="/", **headers):
     connection = HTTPConnection("127.0.0.1", urlsplit(url).port)
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", f"{path}?{urlsplit(url).query}", headers=headers)
     response = connection.getresponse()
     response.text = response.read().decode()
     return response
@@ -152,30 +157,89 @@ def test_a_taken_port_is_reported_once_and_nora_still_works(appliance):
     assert nora.log.count(f"port {port} cannot be used") == 1
 
 
-def test_on_the_lan_every_screen_needs_the_token(appliance):
-    nora = appliance(f'{ANY_PORT}lan = true\nnames = ["Hall.example"]\n').start()
-    link, *code = nora.command("display").stdout.splitlines()
+def test_without_the_token_nothing_is_shown_or_taken_even_on_loopback(running, client):
+    client.say("remember that the gate code is marzipan")
+    link = running.command("display").stdout.splitlines()[0]
+    bare, _, token = link.partition("?token=")
+    assert "marzipan" in get(link).text and "Set-Cookie" not in get(link).headers
+    for url in (bare, f"{bare}?token=", f"{bare}?token={token[:-1]}", f"{bare}?token=%C3%A9"):
+        door = get(url, Cookie="nora-0=")
+        assert door.status == refusal(url) == 401
+        assert "nora display" in door.text and "marzipan" not in door.text
+    told = (running.command(name, check=False).stdout for name in ("dump", "status", "trace"))
+    assert token not in "".join(told) + running.log + get(link).text
+    assert not any(token.encode() in path.read_bytes() for path in running.home.glob("cell.db*"))
+
+
+def _is_on_the_page(browser, words):
+    return words in str(texts(browser, "#conversation"))
+
+
+def test_a_browser_keeps_the_token_and_shows_it_to_no_other_port(browser, running, client):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(str(self.headers))
+            self.send_error(404)
+
+    bare, _, token = (link := page_url(running.home)).partition("?token=")
+    browser.get(link)
+    assert browser.current_url == bare
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as other:
+        threading.Thread(target=other.serve_forever, args=[0.02]).start()
+        browser.get(f"http://127.0.0.1:{other.server_port}/")
+        other.shutdown()
+    assert heard and token not in str(heard)
+    assert browser.execute_script("return localStorage.length") == 0
+
+    for number, again in enumerate((bare, f"{bare}?token=mistyped")):
+        browser.get(again)
+        eventually(lambda: texts(browser, "#state"))
+        client.say(words := f"what is {number} plus 1")
+        eventually(partial(_is_on_the_page, browser, words))
+    running.command("display", "--new-token")
+    browser.get(bare)
+    eventually(lambda: browser.execute_script("return localStorage.length") == 0)
+    assert texts(browser, "code") == ["nora display"]
+
+
+def test_a_screenshot_keeps_the_token_out_of_every_argument(browser, running, client):
+    client.call("display.put", title="Note", widgets=NOTE)
+    token, seen = page_url(running.home).partition("?token=")[2], set()
+    surfaces = running.part("surfaces")
+    with ThreadPoolExecutor() as pool:
+        taking = pool.submit(client.call, "display.screenshot")
+        while not wait([taking], 0.05).done:
+            seen |= {str(child.as_dict(["cmdline"])) for child in surfaces.children()}
+    assert taking.result()["image"].startswith("data:image/png")
+    assert "--screenshot" in str(seen) and token not in str(seen)
+
+
+def test_on_the_lan_an_earlier_token_and_cookie_work_until_a_new_one_is_made(appliance):
+    port, token = free_port(), "made-by-the-last-release"
+    settings = f'[display]\nport = {port}\nlan = true\nnames = ["Hall.example"]\n'
+    nora = appliance(settings, {"display.token": token})
+    nora.command("goals")
+    for path in (nora.home, *nora.home.iterdir()):  # As after a copy by hand.
+        path.chmod(0o755)
+    link, *code = nora.start().command("display").stdout.splitlines()
+    assert link == f"http://Hall.example:{port}/?token={token}"
     assert len(code) > 15 and "█" in code[5]
-    url, query = f"http://127.0.0.1:{urlsplit(link).port}/", urlsplit(link).query
-    for path in ("/", "/page.js", "/?token=", "/?token=wrong", "/?token=%C3%A9"):
-        assert get(url, path).status == 401
-    assert refusal(url) == 401
+    open_to_others = [path.name for path in nora.home.iterdir() if path.stat().st_mode & 0o077]
+    assert open_to_others == ["nora.toml"] and (nora.home / "cell.db-wal").exists()
 
-    welcome = get(url, f"/?{query}")
-    assert (welcome.status, welcome.headers["Location"]) == (303, "/")
-    assert "HttpOnly" in welcome.headers["Set-Cookie"]
-    cookie = {"Cookie": 'odd="a; ' + welcome.headers["Set-Cookie"].partition(";")[0]}
     for host, status in (("hall.example", 200), ("192.0.2.7:8484", 200), ("other.example", 403)):
-        assert get(url, Host=host, **cookie).status == status
-    assert refusal(url, additional_headers=cookie, origin="http://other.example") == 403
+        assert get(link, Host=host).status == status
+    bare, cookie = f"http://127.0.0.1:{port}/", f'odd="a; nora-{port}={token}'
+    assert get(bare).status == refusal(bare) == 401
+    moved = get(bare, Cookie=cookie).headers
+    assert moved["Location"] == f"/?token={token}" and "Max-Age=0" in moved["Set-Cookie"]
 
-    token = query.removeprefix("token=")
-    assert token not in nora.command("dump").stdout + nora.log + get(url, **cookie).text
-    assert (nora.home / "display.token").stat().st_mode & 0o077 == 0
-    with Screen(url, additional_headers=cookie) as screen:
+    with Screen(f"{bare}?token={token}") as screen:
         screen.until(lambda view: view["state"])
         assert token not in nora.command("display", "--new-token").stdout
         nora.say("what time is it")
         with pytest.raises(ConnectionClosed):
             screen.until(lambda view: view["conversation"])
-    assert get(url, **cookie).status == 401
+    assert get(link, Cookie=cookie).status == 401

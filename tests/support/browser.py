@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import closing, contextmanager
+from urllib.parse import urlsplit
 
 import pytest
 from selenium import webdriver
@@ -12,6 +13,7 @@ from nora.boards.model import PAGE
 from nora.cell import Cell
 from nora.home import Home
 from nora.policy import VIEWER
+from surfaces.display.gate import Token
 from surfaces.display.screenshot import FLAGS, chromium
 
 ANY_PORT = "[display]\nport = 0\n"
@@ -43,16 +45,18 @@ def texts(browser, selector):
 
 
 def page_url(home):
+    """The link, as `nora display` prints it."""
     with closing(Cell.open(Home(home), VIEWER)) as cell:
-        return cell.get(PAGE)["url"]
+        return Token(Home(home)).link(cell.get(PAGE)["url"])
 
 
 class Screen:
     """What a page is sent, put together as the page does."""
 
     def __init__(self, url, **options):
-        options = {"origin": url.rstrip("/"), "proxy": None, "max_size": None} | options
-        self._opening, self.view = connect(f"ws{url.removeprefix('http')}live", **options), {}
+        _, host, _, query, _ = urlsplit(url)
+        options = {"origin": f"http://{host}", "proxy": None, "max_size": None} | options
+        self._opening, self.view = connect(f"ws://{host}/live?{query}", **options), {}
 
     def __enter__(self):
         self.socket = self._opening.__enter__()
