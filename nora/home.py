@@ -1,11 +1,16 @@
 """Where Nora keeps things."""
 
+import errno
 import os
 import weakref
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from nora.errors import BadInput
+from nora.errors import BadInput, DiskFull
+
+SPARE_BYTES = 262_144  # Given up to write one of the home's small files on a full disk.
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
 
 
 def _xdg(variable: str, default: str) -> Path:
@@ -14,6 +19,16 @@ def _xdg(variable: str, default: str) -> Path:
 
 def model_cache() -> Path:
     return _xdg("XDG_CACHE_HOME", ".cache")
+
+
+def _replace(path: Path, text: str) -> None:
+    draft = path.with_name(f"{path.name}.new")
+    draft.touch(0o600)
+    with draft.open("wb") as opened:
+        opened.write(text.encode())
+        opened.flush()
+        os.fsync(opened)
+    draft.replace(path)
 
 
 class Home:
@@ -25,6 +40,7 @@ class Home:
         self.settings = self.root / "nora.toml"
         self.cell = self.root / "cell.db"
         self.run = self.root / "run"
+        self._spare = self.run / "spare"
 
     def create(self) -> None:
         try:
@@ -38,15 +54,25 @@ class Home:
         try:
             if path.exists() and path.read_bytes() == text.encode():
                 return  # So that Nora can start on a full disk.
-            draft = path.with_name(f"{path.name}.new")
-            draft.touch(0o600)
-            with draft.open("wb") as opened:
-                opened.write(text.encode())
-                opened.flush()
-                os.fsync(opened)
-            draft.replace(path)
+            try:
+                _replace(path, text)
+            except OSError as error:
+                if error.errno not in _NO_ROOM or not self._spare.exists():
+                    raise
+                self._spare.write_bytes(b"")
+                try:
+                    _replace(path, text)
+                finally:
+                    self.keep_spare()
         except OSError as error:
+            if error.errno in _NO_ROOM:
+                raise DiskFull from None
             raise BadInput(f"{path}: {error.strerror}") from None
+
+    def keep_spare(self) -> None:
+        """As much of it as there is room for."""
+        with suppress(OSError), self._spare.open("ab", buffering=0) as spare:
+            spare.write(bytes(max(0, SPARE_BYTES - spare.tell())))
 
     def sync(self) -> None:
         """Make renames in the home outlast a power cut."""

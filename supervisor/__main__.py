@@ -3,19 +3,19 @@
 import asyncio
 from contextlib import suppress
 
-from nora.bus.async_caller import AsyncCaller
 from nora.cell import Cell
 from nora.policy import SUPERVISOR
 from nora.process import notify_ready, run_process
 from nora.settings import Settings
 from nora.settings.model import ModelSettings
 from supervisor.cycle import Supervisor
+from supervisor.full_disk import SparingBus, Stepper
 from supervisor.skill import Skills
 
 
 async def main(settings: Settings) -> None:
     woken = asyncio.Event()
-    cell, bus = Cell.open(settings.home, SUPERVISOR), AsyncCaller(settings.home, SUPERVISOR)
+    cell, bus = Cell.open(settings.home, SUPERVISOR), SparingBus(settings.home, SUPERVISOR)
     cell.on_change(woken.set)
     bus.on_effectors = woken.set
     think = None
@@ -23,7 +23,10 @@ async def main(settings: Settings) -> None:
         from supervisor.model.endpoint import Endpoint  # `openai` costs 30 MB.
 
         think = Endpoint(settings.of(ModelSettings)).think
-    supervisor = Supervisor(cell, settings, Skills.installed(), bus, woken.set, think)
+    skills = Skills.installed()
+    supervisor = Stepper(
+        cell, bus, lambda: Supervisor(cell, settings, skills, bus, woken.set, think)
+    )
     await bus.connect()
     seconds = supervisor.step()
     notify_ready()

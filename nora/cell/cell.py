@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from typing import Any, NamedTuple, Self
 
 from nora import policy
-from nora.cell import retention
+from nora.cell import retention, room
 from nora.cell.store import Store
 from nora.cell.wake import WAKE, Doorbell
 from nora.errors import BadInput, DiskFull, Forbidden
@@ -56,7 +56,7 @@ class Cell:
 
     def transaction(self, synced: bool = True) -> AbstractContextManager[None]:
         """Unsynced commits survive a crash of Nora, but a power cut may undo them."""
-        return self.store.transaction(synced)
+        return room.transaction(self.store, synced)
 
     def on_change(self, callback: Callable[[], None]) -> None:
         """Have the running event loop call back when others commit what concerns this member."""
@@ -65,13 +65,15 @@ class Cell:
     def put(self, key: str, value: Any, readers: Collection[str] | None = None) -> None:
         """`readers` narrows who may read this key. It cannot widen the policy."""
         narrowed = None if readers is None else json.dumps([self.member, *readers])
+        stamped = self._stamped(key, value)
         self._write(
             key,
             "INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE"
             " SET (value, at, writer, readers)"
             " = (excluded.value, excluded.at, excluded.writer, excluded.readers)",
-            *self._stamped(key, value),
+            *stamped,
             narrowed,
+            kept=stamped[0],
         )
 
     def delete(self, key: str) -> None:
@@ -219,14 +221,17 @@ class Cell:
             raise BadInput(f"{name}: the value cannot be stored: {error}") from None
         if len(encoded) > MAX_VALUE_BYTES:
             raise BadInput(f"{name}: a value may hold {MAX_VALUE_BYTES:,} bytes at most")
+        self.store.written += len(encoded)
         return encoded.decode(), time.time(), self.member
 
-    def _write(self, name: str, sql: str, *parameters: Any) -> int:
+    def _write(self, name: str, sql: str, *parameters: Any, kept: str = "") -> int:
         if not policy.may_write(self.member, name):
             raise Forbidden(f"{self.member} may not write {name}")
         if len(name) > MAX_NAME_CHARACTERS:
             raise BadInput(f"A name in the cell may have {MAX_NAME_CHARACTERS} characters at most")
         with self.transaction():
+            if kept:
+                room.admit(self.store, self.id, name, kept)
             self.store.changed.add(name)
             returned = self.store.run(sql, [self.id, name, *parameters])
         return int(returned[0][0]) if returned else 0

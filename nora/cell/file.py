@@ -7,10 +7,9 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from nora.cell import schema, wake
+from nora.cell import log, schema, wake
+from nora.cell.log import COMPANIONS
 from nora.home import Home
-
-COMPANIONS = ("-wal", "-shm")
 
 
 @contextmanager
@@ -54,6 +53,7 @@ def drafted(home: Home, aside: Path | None = None) -> Iterator[sqlite3.Connectio
             if (part := Path(f"{home.cell}{suffix}")).exists():
                 part.rename(f"{aside}{suffix}")
     remove(home.cell)
+    log.release(home)
     draft.rename(home.cell)
     home.sync()
     damage_mark(home).unlink(missing_ok=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nora import policy
-from nora.cell import file, schema
+from nora.cell import file, log, schema
 from nora.home import Home
 
 QUICKLY_READ_BYTES = 40_000_000  # A little more than the default limit of history.
@@ -45,6 +45,7 @@ def ensure_sound(home: Home, thorough: bool = False) -> None:
     if not (thorough or mark.exists()):
         return
     with file.locked(home):
+        log.bring_back(home)
         if not home.cell.exists():
             mark.unlink(missing_ok=True)
         # A long history must not hold up each start. Retention soon reads it, and meets any damage.

@@ -5,19 +5,19 @@ includes what an open goal cites or owes, or what a cursor has yet to read.
 """
 
 import json
-import math
+import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from nora import policy
-from nora.cell.store import Store, free_bytes
+from nora.cell.store import Store
 from nora.errors import Forbidden
 
 DAY = 86_400
 MOST_ENDED_GOALS = 2_000
-HEADROOM_BYTES = 2_000_000
+REPEATABLE_SECONDS = 60  # After this a call is past its deadline, and needs no journal to stop it.
+RECEIPT_SECONDS = 10  # The Voice reads receipts with no cursor, and waits for each.
 BATCH_ROWS = 1_000  # Other writers wait for one batch at most.
 FORGOTTEN = f"world/{policy.DATA}/forgotten"
 
@@ -32,14 +32,19 @@ _CITED = f"""
 _FIRST_CURSOR = (
     "(SELECT min(seq) FROM cursors WHERE (cell, stream) = (entries.cell, entries.stream))"
 )
+# An intent or a line is unread even before its reader has a cursor.
+_SPENT = f"""seq NOT IN ({_CITED})
+    AND seq <= coalesce({_FIRST_CURSOR}, iif(stream IN ('intents', 'say'), 0, seq))
+    AND NOT (stream = 'receipts' AND abs(at - strftime('%s')) < {RECEIPT_SECONDS})"""
 _SETTLED_CALLS = f"""key GLOB 'journal/*/call/*' AND json_extract(value, '$.id') NOT IN (
     SELECT owed.key FROM ({_OPEN}) AS goal, json_each(goal.value, '$.owed') AS owed)"""
 
 
 def prune(store: Store, now: float, days: float, max_bytes: int) -> None:
+    _check_keeper(store)
     oldest = now - days * DAY
     _remove_all(store, "at < :oldest", {"oldest": oldest})
-    with _removing(store):
+    with store.transaction():
         # A call that never ended has no `kind`. Its caller may be away for long.
         store.run(
             f"DELETE FROM keys WHERE {_SETTLED_CALLS}"
@@ -51,20 +56,39 @@ def prune(store: Store, now: float, days: float, max_bytes: int) -> None:
 
 def shrink(store: Store, max_bytes: int) -> None:
     """Remove the oldest history until the cell fits, or has only its latest left."""
+    _check_keeper(store)
     surplus = f"SELECT at {_ENDED} ORDER BY at DESC LIMIT 1 OFFSET {MOST_ENDED_GOALS}"
     for (at,) in store.run(surplus):
         while _remove_goals(store, "at <= :at", {"at": at}):
             pass
-    while used_bytes(store) > max_bytes * 0.9:
-        count = store.run("SELECT count(*) FROM entries")[0][0]
-        oldest = store.run("SELECT at FROM entries ORDER BY at LIMIT 1 OFFSET ?", [count // 8])
-        if not oldest or not _remove_all(store, "at <= :at", {"at": oldest[0][0]}):
-            return
+    _remove_oldest(store, lambda: used_bytes(store) <= max_bytes * 0.9)
+
+
+def make_way(store: Store, is_enough: Callable[[], bool]) -> bool:
+    """On a full disk, any member may. False if all history is not enough."""
+    if not is_enough():
+        with store.transaction(synced=False):
+            old = [time.time() - REPEATABLE_SECONDS]
+            store.run(f"DELETE FROM keys WHERE {_SETTLED_CALLS} AND at < ?", old)
+            _blank_journals(store, "length(value) > 1000", {})
+    return _remove_oldest(store, is_enough, most=BATCH_ROWS)  # More might not fit the log.
+
+
+def _remove_oldest(store: Store, is_enough: Callable[[], bool], most: int = sys.maxsize) -> bool:
+    """An eighth of the history at a time, and no more than `most` rows."""
+    history = f"SELECT at FROM entries WHERE {_SPENT} UNION ALL SELECT at {_ENDED}"
+    while not is_enough():
+        if not (count := store.run(f"SELECT count(*) FROM ({history})")[0][0]):
+            return False
+        last = store.run(f"{history} ORDER BY at LIMIT 1 OFFSET ?", [min(count // 8, most)])
+        if not (last and _remove_all(store, "at <= :at", {"at": last[0][0]})):
+            return is_enough()
+    return True
 
 
 def forget(store: Store, since: float, now: float) -> int:
     """Remove history from `since` on, leaving no trace in the files. Returns the rows removed."""
-    with _removing(store):
+    with store.transaction():
         removed = _erase(store, "at >= :since", {"since": since})
         store.run("DELETE FROM keys WHERE key GLOB 'notes/focus*'")
         row = [FORGOTTEN, json.dumps({"since": since}), now, store.member]
@@ -83,7 +107,7 @@ def expunge(store: Store, text: str) -> None:
     # LIKE is the quicker by far, but knows only the cases of ASCII.
     may_hold_it = "value LIKE '%' || :text || '%' OR length(value) != length(CAST(value AS BLOB))"
     holds_it = f":text != '' AND ({may_hold_it}) AND instr(casefold(value), :text)"
-    with _removing(store):
+    with store.transaction():
         _erase(store, holds_it, needle)
         unread = store.run(
             f"SELECT seq FROM (SELECT * FROM ({_unread('say')}) UNION ALL"
@@ -100,40 +124,28 @@ def _unread(stream: str) -> str:
 
 
 def used_bytes(store: Store) -> int:
-    return _bytes(store, "page_count") - _bytes(store, "freelist_count")
+    return store.bytes_of("page_count") - store.bytes_of("freelist_count")
 
 
-def keep_headroom(store: Store) -> None:
-    """Claim room in the file and its log now, so that Nora works on when others fill the disk."""
-    log = store.home.cell.with_name(f"{store.home.cell.name}-wal")
-    spare = min(_bytes(store, "freelist_count") * 2, log.stat().st_size)
-    if spare < HEADROOM_BYTES and free_bytes(store.home) > 4 * HEADROOM_BYTES:
-        with store.transaction(synced=False):
-            store.run("INSERT INTO upkeep VALUES (zeroblob(?))", [HEADROOM_BYTES])
-            store.run("DELETE FROM upkeep")
-
-
-def _bytes(store: Store, pages: str) -> int:
-    return math.prod(int(store.run(f"PRAGMA {name}")[0][0]) for name in (pages, "page_size"))
-
-
-@contextmanager
-def _removing(store: Store) -> Iterator[None]:
+def _check_keeper(store: Store) -> None:
     if store.member not in policy.KEEPERS:
         raise Forbidden(f"{store.member} may not remove history")
-    with store.transaction():
-        yield
 
 
 def _erase(store: Store, which: str, values: dict[str, Any]) -> int:
+    _check_keeper(store)
     store.scrub = True
-    # The record stays, or the same call sent again would act twice.
+    _blank_journals(store, which, values)
+    return _remove_all(store, which, values)
+
+
+def _blank_journals(store: Store, which: str, values: dict[str, Any]) -> None:
+    """The record stays, or the same call sent again would act twice."""
     store.run(
         "UPDATE keys SET value = json_set(value, '$.value', NULL)"
         f" WHERE {_SETTLED_CALLS} AND {which}",
         values,
     )
-    return _remove_all(store, which, values)
 
 
 def _remove_all(store: Store, which: str, values: dict[str, Any]) -> int:
@@ -146,20 +158,15 @@ def _remove_all(store: Store, which: str, values: dict[str, Any]) -> int:
 
 
 def _remove_entries(store: Store, which: str, values: dict[str, Any]) -> int:
-    with _removing(store):
-        # An intent or a line is unread even before its reader has a cursor.
-        doomed = store.run(
-            f"SELECT seq FROM entries WHERE {which} AND seq NOT IN ({_CITED}) AND seq <="
-            f" coalesce({_FIRST_CURSOR}, iif(stream IN ('intents', 'say'), 0, seq))"
-            f" LIMIT {BATCH_ROWS}",
-            values,
-        )
+    with store.transaction():
+        sql = f"SELECT seq FROM entries WHERE {which} AND {_SPENT} LIMIT {BATCH_ROWS}"
+        doomed = store.run(sql, values)
         _delete_entries(store, "seq", [seq for (seq,) in doomed])
     return len(doomed)
 
 
 def _remove_goals(store: Store, which: str, values: dict[str, Any]) -> int:
-    with _removing(store):
+    with store.transaction():
         rows = store.run(
             f"WITH RECURSIVE family(id) AS (SELECT * FROM (SELECT substr(key, 7) {_ENDED}"
             f" AND {which} LIMIT {BATCH_ROWS}) UNION SELECT cells.id FROM cells JOIN family"

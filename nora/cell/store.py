@@ -7,12 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from nora.cell import file, schema, wake
+from nora.cell import file, log, schema, wake
 from nora.errors import BadInput, CellGone, DiskFull, NoraError
 from nora.home import Home
 
-CHECKPOINT_PAGES = 256  # Keeps the log inside the room that retention sets aside.
+CHECKPOINT_PAGES = 256  # Keeps the log inside the room that is claimed for it.
 FULL_BELOW_BYTES = 100_000
+LOW_BYTES = 5_000_000  # More than the largest value, so above this the file needs no limit.
+ANY_PAGES = 2**30 - 1
+SCRUB_TRIES = 2  # Each waits 5 s at most, for a reader such as a backup.
 
 
 class Store:
@@ -21,12 +24,15 @@ class Store:
         self.home, self.member = home, member
         self.changed: set[str] = set()
         self.scrub = False  # Empty the log after this transaction: it holds what was deleted.
+        self.written = 0  # Bytes of values, since `room` last looked.
+        self._limited = False
         with self._explained():
-            if not home.cell.exists():
+            if not home.cell.exists() or log.is_put_away(home):
                 with file.locked(home):
                     if not home.cell.exists():
                         with file.drafted(home):
                             pass
+                    log.bring_back(home)
             self._inode = home.cell.stat().st_ino
             self._db = file.connect(home.cell)
             if (found := schema.version(self._db)) == 0:
@@ -52,6 +58,18 @@ class Store:
         except ValueError:
             raise self._damaged() from None
 
+    def bytes_of(self, pages: str) -> int:
+        """`page_count` or `freelist_count`, in bytes."""
+        return int(self.run(f"PRAGMA {pages}")[0][0]) * self._page_bytes()
+
+    def checkpoint(self, mode: str) -> int:
+        """Returns how many frames the log holds, or -1. The caller holds the cell's lock."""
+        return int(self.run(f"PRAGMA wal_checkpoint({mode})")[0][1])
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._db.in_transaction
+
     @contextmanager
     def transaction(self, synced: bool = True) -> Iterator[None]:
         """All or nothing. An inner transaction is a savepoint of the outer one."""
@@ -62,13 +80,20 @@ class Store:
         self.run(f"PRAGMA synchronous = {'FULL' if synced else 'NORMAL'}")
         self.changed, self.scrub = set(), False
         with file.locked(self.home):
-            if self._replaced():
+            if self.is_replaced():
                 raise CellGone("My memory was replaced, so I didn't save that.")
             self._undone = False
-            with self._between("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
-                yield
+            self._limit_growth()
+            try:
+                with self._between("BEGIN IMMEDIATE", "COMMIT", "ROLLBACK"):
+                    yield
+            except DiskFull:
+                with suppress(DiskFull):
+                    self.checkpoint("RESTART")  # Only a commit would do this by itself.
+                raise
             if self.scrub:
-                self.run("PRAGMA wal_checkpoint(TRUNCATE)")
+                with suppress(DiskFull, OSError):  # The transaction stands, whatever follows.
+                    self._scrub()
         if self.changed:
             wake.ring(self.home, self.member, self.changed)
 
@@ -96,6 +121,28 @@ class Store:
                 self.run("BEGIN IMMEDIATE")
             raise
 
+    def _limit_growth(self) -> None:
+        """A page that fits the log but not the file would stop every checkpoint, and so Nora."""
+        free = free_bytes(self.home)
+        if free < LOW_BYTES:
+            pages = (self.home.cell.stat().st_size + free // 2) // self._page_bytes()
+            self.run(f"PRAGMA max_page_count = {pages}")
+        elif self._limited:
+            self.run(f"PRAGMA max_page_count = {ANY_PAGES}")
+        self._limited = free < LOW_BYTES
+
+    def _scrub(self) -> None:
+        """Truncating the log would give its room away, so it is started again and overwritten."""
+        for _ in range(SCRUB_TRIES):
+            self.checkpoint("RESTART")
+            self.run(f"PRAGMA user_version = {len(schema.MIGRATIONS)}")  # One harmless frame.
+            if self.checkpoint("PASSIVE") == 1:
+                log.wipe(self.home, 1, self._page_bytes())
+                return
+
+    def _page_bytes(self) -> int:
+        return int(self.run("PRAGMA page_size")[0][0])
+
     def _migrate(self) -> None:
         try:
             with file.locked(self.home):
@@ -103,7 +150,7 @@ class Store:
         except BadInput as error:
             raise BadInput(f"{self.home.cell}: {error}") from None
 
-    def _replaced(self) -> bool:
+    def is_replaced(self) -> bool:
         try:
             return self.home.cell.stat().st_ino != self._inode
         except FileNotFoundError:
@@ -127,7 +174,7 @@ class Store:
         return DiskFull() if code == sqlite3.SQLITE_FULL else error
 
     def _damaged(self) -> CellGone:
-        if not self._replaced():
+        if not self.is_replaced():
             with suppress(OSError):
                 file.damage_mark(self.home).touch()
             wake.restart(self.home)

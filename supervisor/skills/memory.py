@@ -5,6 +5,8 @@ import re
 
 from jellyfish import metaphone
 
+from nora.cell import room
+from nora.errors import DiskFull
 from nora.language.grammar import Match
 from nora.language.phrasing import count, listing, retold, sentence
 from nora.language.text import is_question, plain, words
@@ -68,6 +70,10 @@ def remember(request: Request, beliefs: Beliefs) -> Decision:
     outdated = [k for k, old in facts.items() if topic and k != key and _topic(old) == topic]
     if len(facts) >= MOST_FACTS and not outdated and key not in facts:
         return say(f"I already remember {MOST_FACTS} things. Tell me to forget one first.")
+    try:
+        room.require(beliefs.cell.store, len(fact.encode()))
+    except DiskFull as refusal:
+        return say(str(refusal))
     instead = " That replaces what you told me before." if outdated else ""
     reply = say(f"I'll remember that {_retold(fact)}.{instead}")
     return _dropping(outdated, facts) + store(f"facts/{key}", fact) + reply

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from pydantic import BaseModel
 
-from nora.cell import Cell, retention
-from nora.cell.store import Store, free_bytes
+from nora.cell import Cell, retention, room
+from nora.cell.store import LOW_BYTES, Store, free_bytes
 from nora.errors import NoraError
 from nora.pairings import Pairings
 from nora.policy import DATA
@@ -18,7 +18,7 @@ from nora.surface import Surface, changes, reads
 PRUNE_EVERY_SECONDS = 6 * 3600
 LOOK_EVERY_SECONDS = 600
 REST_SECONDS = 2  # However fast requests come.
-LOW_BYTES, ROOMY_BYTES = 5_000_000, 20_000_000
+ROOMY_BYTES = 20_000_000
 
 Outcome = TypeVar("Outcome")
 log = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ class DataSurface(Surface):
     async def start(self) -> None:
         self._limits = self.settings.of(DataSettings)
         self._max_bytes = int(self._limits.megabytes * 1e6)
+        room.claim(self.cell.store)
         self._asked = asyncio.Event()
         self.cell.on_change(self._asked.set)  # It reads `receipts`, and so hears of each request.
         machines = Pairings(self.home).machines
@@ -77,14 +78,11 @@ class DataSurface(Surface):
 
     def _prune(self, store: Store) -> None:
         retention.prune(store, time.time(), self._limits.days, self._max_bytes)
-        retention.keep_headroom(store)
+        room.claim(store)
 
     def _trim(self, store: Store) -> None:
-        room = self._max_bytes
-        if free_bytes(self.home) < LOW_BYTES:  # The file cannot grow, so old history makes way.
-            room = min(room, self.home.cell.stat().st_size - retention.HEADROOM_BYTES // 4)
-        retention.shrink(store, room)
-        retention.keep_headroom(store)
+        retention.shrink(store, self._max_bytes)
+        room.claim(store)
 
     def _watch_disk(self) -> None:
         was_full = self.belief("disk-full", False)

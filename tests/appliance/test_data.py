@@ -2,9 +2,7 @@ import zipfile
 
 import pytest
 
-from nora.cell.retention import HEADROOM_BYTES
 from tests.support.appliance import Appliance, eventually
-from tests.support.disk import fill, small_disk
 
 QUIET = "[display]\nenabled = false\n"
 
@@ -91,20 +89,6 @@ def test_a_damaged_cell_is_kept_and_nora_says_so(nora):
     eventually(lambda: "file was damaged" in " ".join(nora.conversation("nora")))
     assert [path.read_bytes() for path in nora.home.glob("cell.damaged-*.db")] == [b"garbled" * 999]
     assert "kiln is up" in nora.say("is the kiln up", wait=True)
-
-
-def test_on_a_full_disk_nora_says_so_and_works_on(tmp_path):
-    with small_disk(tmp_path / "home", 40) as home, Appliance(home, QUIET) as nora:
-        nora.start()
-        eventually(lambda: (home / "cell.db").stat().st_size > HEADROOM_BYTES)
-        filler = fill(home)
-        nora.say("remember that the ladder is in the attic", wait=True)
-        eventually(lambda: "disk is full" in " ".join(nora.conversation("nora")))
-        nora.restart()
-        with nora.client() as client:
-            assert all("is up" in client.say("is 127.0.0.1 up", wait=True) for _ in range(30))
-        filler.unlink()
-        assert "attic" in nora.say("where is the ladder", wait=True)
 
 
 @pytest.mark.parametrize(

@@ -85,6 +85,12 @@ def test_forgetting_leaves_no_byte_of_today_and_keeps_yesterday(cell, home):
     assert cell("lamp").get("journal/lamp/call/a.1")["kind"] == "result"  # It must not act twice.
 
 
+def test_forgetting_spares_a_receipt_that_the_voice_may_be_waiting_for(cell):
+    receipt = cell("supervisor").append("receipts", {"intent": 1})
+    retention.forget(cell("data").store, 0, time.time())
+    assert [entry.seq for entry in cell("voice").read("receipts")] == [receipt]
+
+
 def test_expunging_spares_a_later_request(cell, home):
     voice, supervisor = cell("voice"), cell("supervisor")
     voice.append("conversation", 'the key is in the "Großer" SHED')
