@@ -36,7 +36,7 @@ class Zigbee(Adapter):
     def hear(self, message: Message) -> None:
         if self._awaited and message.topic.startswith(self._awaited):
             self._awaited = ()
-            why = "its list is not retained (force_disable_retain), and comes only when it restarts"
+            why = "no list of them has come: with force_disable_retain, restart Zigbee2MQTT"
             self.skip(UNLISTED, why)
         base, found, subject = message.topic.rpartition("/bridge/")
         if not found or subject not in ("devices", "groups", "info", "state"):
