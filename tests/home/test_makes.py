@@ -1,7 +1,7 @@
-"""Each way of announcing devices, Frigate, and Nora's own entities, through a real Nora."""
+"""Each way of announcing devices, and Nora's own entities, through a real Nora."""
 
 import json
-import time
+import zlib
 
 from tests.support.appliance import eventually
 from tests.support.home_payloads import TasmotaDevice
@@ -155,24 +155,118 @@ def test_nora_appears_in_home_assistant_and_speaks_but_does_not_obey(home, nora)
     home.publish(mute["command_topic"], "OFF")
 
 
-def test_frigate(home, client, say):
-    def event(kind, key, **more):
-        after = {"id": key, "camera": "front_door", "label": "person", "frame_time": time.time()}
-        home.publish("frigate/events", {"type": kind, "after": after | more})
+def tasmota(home, topic, sensors=None, **options):
+    mac = f"AABBCC{zlib.crc32(topic.encode()) % 16**6:06X}"
+    config = TASMOTA | {"mac": mac, "dn": topic, "fn": [], "t": topic, "rl": [1], "lt_st": 0}
+    home.publish(f"tasmota/discovery/{mac}/config", config | options, retain=True)
+    home.publish(f"tasmota/discovery/{mac}/sensors", {"sn": sensors or {}}, retain=True)
+    return mac
 
-    home.publish("frigate/available", "online")
-    home.publish("frigate/front_door/status/detect", "offline")
-    home.publish("frigate/driveway/person", "0")
-    until_said(
-        say, "is Frigate running", "Frigate is running, but says that the front door is offline."
+
+def found(client, name):
+    eventually(lambda: name in [row["name"] for row in client.call("home.read", ask=False)])
+
+
+def test_tasmota_with_no_prefix_is_confirmed_only_by_its_own_report(home, client, say):
+    tasmota(home, "kettle", ft="home/%topic%/")
+    found(client, "kettle")
+    assert say("turn on the kettle") == "I sent it, but the kettle didn't answer."
+    assert (sent(home, "home/kettle/cmnd/POWER"), sent(home, "home/kettle/POWER")) == (["ON"], [])
+    home.answers["home/kettle/cmnd/POWER"] = lambda text: home.publish("home/kettle/POWER", text)
+    assert say("turn on the kettle") == "The kettle is on."
+
+
+def test_tasmota_puts_its_whole_mac_in_a_topic(home, client, say):
+    mac = tasmota(home, "toaster", ft="%prefix%/%id%/")
+    TasmotaDevice(home, f"cmnd/{mac}/", f"stat/{mac}/RESULT")
+    found(client, "toaster")
+    assert say("turn on the toaster") == "The toaster is on."
+    assert sent(home, f"cmnd/{mac}/POWER") == ["ON"]
+
+
+def test_tasmota_meters_each_relay(home, client, say):
+    readings = {"ENERGY": {"Power": [480, 35]}}
+    tasmota(home, "twin", readings, rl=[1, 1], fn=["Freezer", "Dehumidifier"])
+    home.answers["cmnd/twin/STATUS"] = lambda _: home.publish(
+        "stat/twin/STATUS10", {"StatusSNS": readings}
     )
-    eventually(lambda: say("was anyone in the drive?").startswith("Frigate hasn't reported anyone"))
-    event("end", "1", end_time=time.time() - 630)
-    until_said(say, "was anyone at the door?", "Someone was at the front door 10 minutes ago.")
-    goal = client.start("tell me when someone is in the drive")
-    client.call("home.streams")
-    event("new", "2", label="cat", current_zones=["driveway"])
-    event("new", "3")
-    assert goal.wait(0.3)["status"] == "waiting"
-    event("update", "3", current_zones=["driveway"], sub_label=["Postie", 0.9])
-    assert goal.wait(20)["outcome"] == "Postie is at the driveway."
+    found(client, "Freezer power")
+    assert say("what is the freezer power") == "The freezer is drawing 480 watts."
+    assert say("what is the dehumidifier power") == "The dehumidifier is drawing 35 watts."
+    assert say("what is the twin power") == "The twin is drawing 515 watts."
+
+
+def test_tasmota_inverts_a_shutters_position_but_not_its_direction(home, client, say):
+    def report(position, direction, target):
+        shutter = {"Position": position, "Direction": direction, "Target": target}
+        home.publish("stat/skylight/RESULT", {"Shutter1": shutter})
+
+    tasmota(home, "skylight", rl=[3, 3], sho=[1], dn="Skylight blind")
+    home.answers["cmnd/skylight/ShutterOpen1"] = lambda _: report(100, 1, 0)
+    home.answers["cmnd/skylight/ShutterPosition1"] = lambda text: report(int(text), 0, int(text))
+    found(client, "Skylight blind")
+    assert say("open the skylight blind") == "The skylight blind is opening."
+    assert say("set the skylight blind to 30 percent") == "The skylight blind is 30 percent open."
+    assert sent(home, "cmnd/skylight/ShutterPosition1") == ["70"]
+
+
+def test_tasmota_dims_each_half_of_a_split_light(home, client, say):
+    tasmota(home, "strip", rl=[2, 2], lt_st=5, lk=0, fn=["Halo", "Downlight"])
+    state = {"POWER1": "ON", "POWER2": "ON", "Dimmer1": 20, "Dimmer2": 60, "Color": "FF00001010"}
+    for command in ("Dimmer1", "Dimmer2", "Color2"):
+        home.answers[f"cmnd/strip/{command}"] = lambda _: home.publish("stat/strip/RESULT", state)
+    found(client, "Halo")
+    assert say("set the downlight to 60 percent") == "The downlight is at 60 percent."
+    assert say("make the halo red") == "The halo is red."
+    assert [m for m in home.heard if m[0].startswith("cmnd/strip/") and m[1]] == [
+        ("cmnd/strip/POWER2", "ON"),
+        ("cmnd/strip/Dimmer2", "60"),
+        ("cmnd/strip/POWER1", "ON"),
+        ("cmnd/strip/Color2", "FF0000="),
+    ]
+
+
+def test_a_quiet_shelly_is_found_under_a_prefix_with_slashes(home, client, say):
+    def rpc(text):
+        call = json.loads(text)
+        config = {"sys": {"ui_data": {"consumption_types": ["lights"]}}}
+        result = config if call["method"] == "Shelly.GetConfig" else {"switch:0": {"output": True}}
+        home.publish(f"{call['src']}/rpc", {"id": call["id"], "result": result})
+
+    home.answers["home/pantry/strip/rpc"] = rpc
+    home.publish("home/pantry/strip/online", "true")
+    found(client, "pantry strip")
+    assert say("turn on the pantry lights") == "The strip is on."
+
+
+def test_a_shelly_in_fahrenheit_that_sleeps_is_not_offline(home, client, delivered, say):
+    home.publish("shellies/attic/online", "true")
+    home.publish("shellies/attic/info", {"tmp": {"value": 50.0, "units": "F", "tC": 10.0}})
+    home.publish("shellies/attic/sensor/temperature", "50.00")
+    home.publish("shellies/attic/online", "false")
+    found(client, "attic temperature")
+    delivered()
+    assert client.call("home.read", devices=["attic temperature"])[0]["unit"] == "°F"
+    assert say("what is the attic temperature") == "The attic temperature is 50 degrees."
+
+
+def test_shellys_alarms_are_heard_as_they_wake_and_known_after_a_restart(home, nora, client):
+    def alarms(asker):
+        rows = asker.call("home.read", ask=False)
+        return {row["id"]: row.get("state") for row in rows if "wakes" in row["id"]}
+
+    for part in ("smoke", "flood"):
+        status = {f"{part}:0": {"id": 0, "alarm": True}, "sys": {"wakeup_period": 86400}}
+        notices = {"NotifyFullStatus": status, "NotifyEvent": {"events": [{"event": "sleep"}]}}
+        for method, params in notices.items():
+            home.publish(f"wakes-{part}/events/rpc", {"method": method, "params": params})
+        home.publish(f"wakes-{part}/online", "false")
+    for part, word in (("smoke", "true"), ("flood", "true"), ("gas", "mild")):
+        home.publish(f"shellies/wakes-{part}/sensor/{part}", word)
+    sleepers = ["wakes-smoke/smoke:0/smoke", "wakes-flood/flood:0/moisture"]
+    sleepers += ["shellies/wakes-smoke/sensor/smoke", "shellies/wakes-flood/sensor/flood"]
+    sounding = dict.fromkeys([*sleepers, "shellies/wakes-gas/sensor/gas"], "on")
+    eventually(lambda: alarms(client) == sounding)
+    nora.restart()
+    with nora.client() as again:
+        assert alarms(again) == dict.fromkeys(sleepers)

@@ -1,60 +1,17 @@
-"""Shelly devices of the second generation and later, which speak RPC."""
+"""Finding Shelly devices of the second generation and later, which speak RPC."""
 
-import json
 import os
 import re
-from collections.abc import Callable, Iterator
 from typing import Any
 
-from nora.devices import Thing, Values
 from nora.settings.home import checked_topic
-from surfaces.home.entity import (
-    Adapter,
-    Entity,
-    Link,
-    Message,
-    Publication,
-    Reader,
-    at,
-    figure,
-    hardware,
-    number,
-)
+from surfaces.home.adapters.shelly_components import CONFIG, STATUS, Device
+from surfaces.home.adapters.shelly_devices import MAX_DEVICES, MAX_SLEEPERS, Stems, mac_in
+from surfaces.home.entity import Adapter, Link, Message
 
-MAX_DEVICES, MAX_PARTS = 1_000, 40
-# By component: its RPC class, its kind, and its level with the field that reports it.
-_ACTUATORS: dict[str, tuple[str, Any, str, str]] = {
-    "switch": ("Switch", "switch", "", ""),
-    "cover": ("Cover", "cover", "position", "current_pos"),
-    **{
-        name.lower(): (name, "light", "brightness", "brightness")
-        for name in ("Light", "RGB", "RGBW", "CCT")
-    },
-}
-# By component: the path of each reading, its sort and its unit.
-_MEASURES: dict[str, list[tuple[tuple[str, ...], str, str]]] = {
-    "switch": [(("apower",), "power", "W")],
-    "pm1": [(("apower",), "power", "W")],
-    "em1": [(("act_power",), "power", "W")],
-    "em": [(("total_act_power",), "power", "W")],
-    "temperature": [(("tC",), "temperature", "°C")],
-    "humidity": [(("rh",), "humidity", "%")],
-    "illuminance": [(("lux",), "illuminance", "lx")],
-    "devicepower": [(("battery", "percent"), "battery", "%")],
-}
-_ONLINE = {"true": True, "false": False}
-
-
-def mac_in(device: str) -> set[str]:
-    return (
-        {hardware(device.rpartition("-")[2])}
-        if re.search(r"-[0-9A-Fa-f]{6,12}$", device)
-        else set()
-    )
-
-
-def presence(prefix: str) -> Reader:
-    return Reader(f"{prefix}/online", "online", lambda message: _ONLINE.get(message.text))
+MAX_LEVELS = 5  # Of a prefix.
+_TOPIC = re.compile(r"(.+?)/(online|events/rpc|status/(?:sys|[a-z0-9]+:\d+))")
+_UNANSWERED = "it is online but has not answered: its MQTT settings must allow RPC"
 
 
 class Shelly(Adapter):
@@ -65,137 +22,98 @@ class Shelly(Adapter):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._me = f"nora-{os.urandom(4).hex()}"
-        self._known: dict[str, dict[str, Any]] = {}  # By prefix: its status and its configuration.
-        link.subscribe([f"{self._me}/#", "+/online", "+/events/rpc", "+/status/+"])
+        self._devices: dict[str, Device] = {}  # By prefix.
+        self._stems = Stems(link, "shelly/stems")
+        prefixes = ["+/" * levels for levels in range(1, MAX_LEVELS + 1)]
+        subjects = ("online", "events/rpc", "status/+")
+        link.subscribe([f"{self._me}/#", *(p + subject for p in prefixes for subject in subjects)])
+        # One that sleeps cannot be asked, and may be silent for a day.
+        self._sleepers: dict[str, Any] = link.recall("shelly/sleepers") or {}
+        for prefix, description in self._sleepers.items():
+            device = self._devices[prefix] = Device(prefix, self._me, description)
+            self._show(device)
 
     def hear(self, message: Message) -> None:
-        prefix, _, rest = message.topic.partition("/")
-        if prefix == self._me:
-            self._answered(rest.removesuffix("/rpc"), message)
-        elif rest == "online" and not message.payload and prefix in self._known:
-            del self._known[prefix]
-            self.announce(prefix, [])
-        elif rest in ("online", "events/rpc") or (rest.startswith("status/") and ":" in rest):
-            with self.skipping(message.topic):
-                self._noticed(checked_topic(prefix), rest, message)
+        topic = message.topic
+        if topic.startswith(self._me):
+            if device := self._devices.get(topic[len(self._me) + 1 :].removesuffix("/rpc")):
+                with self.skipping(f"{device.prefix}/rpc"):
+                    self._answered(device, message.announcement())
+        elif found := _TOPIC.fullmatch(topic):
+            prefix, subject = found.groups()
+            if subject == "online" and not message.payload:
+                self._forget(prefix)
+            elif message.text == "true" if subject == "online" else isinstance(message.json, dict):
+                with self.skipping(topic):
+                    self._noticed(checked_topic(prefix), subject, message)
 
     def _noticed(self, prefix: str, subject: str, message: Message) -> None:
-        if subject == "online" and not (
-            message.text == "true"
-            and (prefix.lower().startswith("shelly") or prefix in self._known)
-        ):
-            return
-        if subject != "online" and not isinstance(message.json, dict):
-            return
-        if (prefix not in self._known and len(self._known) < MAX_DEVICES) or subject == "online":
-            self._known.setdefault(prefix, {"status": {}, "config": {}})
-            self.link.publish(*self._request(prefix, "Shelly.GetConfig", 2))
-            self.link.publish(*self._request(prefix, "Shelly.GetStatus", 1))
-        # A sleeping sensor answers no request, but tells all when it wakes.
+        new = prefix not in self._devices
+        if new and len(self._devices) >= MAX_DEVICES:
+            raise ValueError(f"there are already {MAX_DEVICES:,} Shellies")
+        device = self._devices[prefix] = self._devices.get(prefix) or Device(prefix, self._me)
+        # A prefix can be any words, so whatever says that it is online is asked.
+        if new or subject == "online":
+            self._ask(device)
         if subject == "events/rpc":
-            self._learn(prefix, "status", message.announcement().get("params") or {})
+            notice = message.announcement()
+            news = notice.get("params") or {}
+            if not message.retained:
+                self._identify(device, notice)
+                device.overlay(news, message.at)
+            if any(event.get("event") == "config_changed" for event in news.get("events", ())):
+                self._ask(device)
+            self._learn(device, device.learn(news, notice.get("method") == "NotifyFullStatus"))
         elif subject != "online":
-            self._learn(prefix, "status", {subject.partition("/")[2]: message.announcement()})
+            self._learn(device, device.learn({subject.partition("/")[2]: message.announcement()}))
+        is_shelly = prefix in self.entities or prefix.lower().startswith("shelly")
+        if device.sleeps:
+            self.changed |= self.skipped.pop(f"{prefix}/rpc", None) is not None
+        elif is_shelly and not device.answered and f"{prefix}/rpc" not in self.skipped:
+            self.skip(f"{prefix}/rpc", _UNANSWERED)
 
-    def _answered(self, prefix: str, message: Message) -> None:
-        if prefix in self._known:
-            with self.skipping(prefix):
-                answer = message.announcement()
-                if part := {1: "status", 2: "config"}.get(answer["id"]):
-                    self._learn(prefix, part, answer["result"])
+    def _ask(self, device: Device) -> None:
+        self.link.publish(*device.request("Shelly.GetConfig", CONFIG))
+        self.link.publish(*device.request("Shelly.GetStatus", STATUS))
 
-    def _learn(self, prefix: str, part: str, news: dict[str, Any]) -> None:
-        known = self._known[prefix]
-        useful = {
-            key[:40]: value
-            for key, value in news.items()
-            if isinstance(value, dict) and key.partition(":")[0] in (*_MEASURES, *_ACTUATORS, "sys")
-        }
-        fresh = (
-            useful
-            if part == "config"
-            else {k: v for k, v in useful.items() if v.keys() - known[part].get(k, {}).keys()}
-        )
-        if fresh and len(known[part]) < MAX_PARTS:
-            known[part] |= {key: known[part].get(key, {}) | value for key, value in fresh.items()}
-            self.announce(prefix, self._entities(prefix, **known))
+    def _answered(self, device: Device, answer: dict[str, Any]) -> None:
+        device.answered = True
+        self._identify(device, answer)
+        if error := answer.get("error"):
+            reason = "it wants a password" if error["code"] == 401 else error["message"]
+            raise ValueError(f"it refused a request: {reason}")
+        if answer["id"] == STATUS:
+            self._learn(device, device.learn(answer["result"], whole=True))
+        elif answer["id"] == CONFIG:
+            self._learn(device, device.configure(answer["result"]))
 
-    def _request(self, prefix: str, method: str, request_id: int, **params: Any) -> Publication:
-        call = {"id": request_id, "src": f"{self._me}/{prefix}", "method": method, "params": params}
-        return f"{prefix}/rpc", json.dumps(call)
+    def _identify(self, device: Device, frame: dict[str, Any]) -> None:
+        for mac in mac_in(str(frame.get("src"))):
+            device.mac = mac
+            if (former := self._stems.place(mac, device.prefix)) is not None:
+                if former != device.prefix:
+                    self._forget(former)
+                self._show(device)
 
-    def _entities(self, prefix: str, status: Values, config: Values) -> Iterator[Entity]:
-        about = config.get("sys", {}).get("device", {})
-        device = str(about.get("name") or prefix)
-        several = sum(key.partition(":")[0] in _ACTUATORS for key in status) > 1
-        for key, values in status.items():
-            component, _, channel = key.partition(":")
-            if not channel.isdigit():
-                continue
-            name = config.get(key, {}).get("name") or (
-                f"{device} {int(channel) + 1}" if several else device
-            )
-            made = list(self._parts(prefix, key, str(name), values))
-            for entity in made:
-                entity.thing.device = str(name) if component in _ACTUATORS else device
-                entity.identity = mac_in(prefix) | {
-                    f"{prefix}/rpc",
-                    hardware(about.get("mac", prefix)),
-                }
-                entity.refresh = [self._request(prefix, "Shelly.GetStatus", 1)]
-                entity.readers.append(presence(prefix))
-            yield from made
-
-    def _readers(
-        self, prefix: str, key: str, name: str, *path: str, then: Callable[[Any], Any]
-    ) -> list[Reader]:
-        return [
-            Reader(f"{prefix}/status/{key}", name, at(*path, then=then)),
-            Reader(f"{prefix}/events/rpc", name, at("params", key, *path, then=then)),
-            Reader(f"{self._me}/{prefix}/rpc", name, at("result", key, *path, then=then)),
-        ]
-
-    def _parts(self, prefix: str, key: str, name: str, values: Values) -> Iterator[Entity]:
-        component, _, channel = key.partition(":")
-        for path, sort, unit in _MEASURES.get(component, ()):
-            if path[0] in values:
-                thing = Thing(
-                    id=f"{prefix}/{key}/{sort}",
-                    name=f"{name} {sort}",
-                    kind="sensor",
-                    sort=sort,
-                    unit=unit,
-                )
-                thing.minor = sort == "battery"
-                yield Entity(thing, self._readers(prefix, key, "value", *path, then=figure))
-        if component not in _ACTUATORS:
+    def _learn(self, device: Device, changed: bool) -> None:
+        if not changed:
             return
-        method, kind, level, field = _ACTUATORS[component]
-        thing = Thing(id=f"{prefix}/{key}", name=name, kind=kind, can=[level] if level else [])
-        if kind == "cover":
-            thing.states = ["open", "closed", "stopped"]
-            words = {word: word for word in (*thing.states, "opening", "closing")}
-            readers = self._readers(prefix, key, "state", "state", then=words.get)
-        else:
-            thing.states = ["on", "off"]
-            readers = self._readers(
-                prefix, key, "state", "output", then=lambda on: "on" if on else "off"
-            )
-        readers += self._readers(prefix, key, level, field, then=number) if level else []
+        self._show(device)
+        room = device.prefix in self._sleepers or len(self._sleepers) < MAX_SLEEPERS
+        if device.sleeps and room:
+            self._sleepers[device.prefix] = device.description
+            self.link.keep("shelly/sleepers", self._sleepers)
 
-        def command(change: Values) -> list[Publication]:
-            if kind != "cover":
-                verb = "Set"
-                params = {"on": change["state"] == "on"} | {
-                    k: change[k] for k in thing.can if k in change
-                }
-            elif "position" in change:
-                verb, params = "GoToPosition", {"pos": change["position"]}
-            else:
-                verb = {"open": "Open", "closed": "Close", "stopped": "Stop"}[change["state"]]
-                params = {}
-            order = self._request(prefix, f"{method}.{verb}", 3, id=int(channel), **params)
-            # It notifies only of a change, and would be silent if it was already as asked.
-            return [order, self._request(prefix, "Shelly.GetStatus", 1)]
+    def _show(self, device: Device) -> None:
+        with self.skipping(device.prefix):
+            self.announce(device.prefix, device.entities(self._stems.of(device.prefix)))
+            if others := device.unhandled():
+                raise ValueError(f"Nora does not handle its {', '.join(others)}")
 
-        yield Entity(thing, readers, command)
+    def _forget(self, prefix: str) -> None:
+        if self._devices.pop(prefix, None):
+            self.announce(prefix, [])
+            for what in (prefix, f"{prefix}/rpc"):
+                self.skipped.pop(what, None)
+        if self._sleepers.pop(prefix, None):
+            self.link.keep("shelly/sleepers", self._sleepers)
