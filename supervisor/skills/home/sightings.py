@@ -7,24 +7,18 @@ from typing import Any
 from nora.goals import Goal
 from nora.language.durations import take_duration
 from nora.language.grammar import Match
-from nora.language.phrasing import ago, clock_time, count, listing, lower_first, sentence, the
+from nora.language.phrasing import ago, clock_time, count, listing, lower_first, sentence
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, call, fail, finish, say
 from supervisor.skill import Request, could_not
-from supervisor.skills.home.catalogue import tokens
 from supervisor.skills.home.declaration import has_broker, reading, skill
+from supervisor.skills.home.frigate_names import called, label_called, one, places_called, where
 from supervisor.skills.home.watches import requested_event, resting
 
-_LABELS = {
-    "any ?(?:one|body)|some ?(?:one|body)|who|(?:a |any )?(?:person|people|visitors?)": "person",
-    "(?:a |any |the )?(?:car|vehicle)s?": "car",
-    "(?:a |any |the )?(?:package|parcel)s?": "package",
-    **{f"(?:a |any |the )?{name}s?": name for name in ("dog", "cat", "bird", "bicycle", "fox")},
-}
-_WHO = "(?:" + "|".join(f"({words})" for words in _LABELS) + ")"
 _EVENT = re.compile(
-    r"(?:(?:is|are|was|were|has|have|did|when (?:was|did))"
-    rf" )?(?:there (?:is |been )?|you (?:see|seen) )?{_WHO}"
+    r"(?:(?:is|are|was|were|has|have|did|when (?:was|did)) )?"
+    r"(?:there (?:is |been )?|you (?:see|seen) )?(?:(?:an?|any|the) (?!one |body ))?"
+    r"(?P<who>\w+(?: \w+){0,2}?)"
     r"(?: (?:is|was|has|last|been|comes?|came|arrives?|appears|shows up|walks|pulls|turns up))*"
     r" (?:at|in|into|on|by|to|near|outside|up) (?P<place>.+?)(?P<today> today)?"
 )
@@ -36,34 +30,23 @@ def read_sighting(said: str, beliefs: Beliefs) -> Match | None:
     text = re.sub(
         r"^tell me (if|whether) | (recently|lately|earlier|while (i|we) w\w+ (out|away))$", "", text
     )
+    if not event and not re.match(r"is|are|was|were|has|have|did|when|who|tell|any", said):
+        return None
     if not (found := _EVENT.fullmatch(event or text)) or not has_broker(beliefs):
         return None
-    heard = set(tokens(found["place"])) - {"the", "camera", "cam"}
-    known = beliefs.world("home/places", [])
-    exact = [place for place in known if heard == set(tokens(place)) - {"camera", "cam"}]
-    if not (places := exact or [place for place in known if heard and heard <= set(tokens(place))]):
+    places = places_called(found["place"], beliefs.world("home/places", []))
+    if not places or not (label := label_called(found["who"], beliefs.world("home/labels", []))):
         return None
-    label = next(name for name, said in zip(_LABELS.values(), found.groups(), strict=False) if said)
     if event:
         return reading(await_sighting, places=places, label=label, repeats=repeats)
-    if not re.match(r"is|are|was|were|has|have|did|when|who|tell|any", said):
-        return None
     return reading(
         ask_sighting, places=places, label=label, within=within, today=bool(found["today"])
     )
 
 
-def _who(label: str) -> str:
-    return "someone" if label == "person" else f"a {label}"
-
-
-def _where(places: list[str]) -> str:
-    return "at " + listing([the(place.replace("_", " ")) for place in places], "or")
-
-
 @skill.hears()
 def ask_sighting(request: Request, _: Beliefs) -> Decision:
-    title = f"Find out whether {_who(request['label'])} was {_where(request['places'])}"
+    title = f"Find out whether {one(request['label'])} was {where(request['places'])}"
     return begin(recalling, title, "Frigate's events have been read", **request.match.slots)
 
 
@@ -74,28 +57,61 @@ def recalling(goal: Goal, beliefs: Beliefs) -> Decision:
         return call("home.sightings", places=args["places"], label=args["label"])
     if error := goal.results[-1].error:
         return fail(f"I can't tell. {sentence(error)}")
-    answer, who = goal.results[-1].value, _who(args["label"])
+    answer, label, at = goal.results[-1].value, args["label"], where(args["places"])
     start = now - args["within"] if args["within"] else _midnight(now) if args["today"] else 0
     seen = [s for s in answer["sightings"] if s["present"] or s["last_at"] >= start]
-    if not seen:
-        if not answer["running"]:
-            return fail("I can't tell. Frigate isn't running.")
-        since = max(answer["since"], start)
-        when = clock_time(since) if now - since < 20 * 3600 else ago(now - since)
-        listened = ", when I began listening" if answer["since"] > start else ""
-        nobody = "anyone" if args["label"] == "person" else who
-        return finish(
-            f"Frigate hasn't reported {nobody} {_where(args['places'])} since {when}{listened}."
-        )
-    latest = seen[-1]
-    where, who = _where([latest["place"]]), latest["name"] or who
-    if latest["present"]:
-        return finish(sentence(f"{who} is {where} now"))
-    earlier = (
-        f" There {'was' if len(seen) == 2 else 'were'} {count(len(seen) - 1, 'earlier sighting')}."
-        * (len(seen) > 1)
-    )
-    return finish(sentence(f"{who} was {where} {ago(now - latest['last_at'])}") + earlier)
+    if present := [sighting for sighting in seen if sighting["present"]]:
+        return finish(sentence(f"{_sighted(present[-1], label, 'is')} now"))
+    history = _history(seen, label, now) if seen else ""
+    if outages := answer.get("outages"):
+        last = history or _last_report(answer["last_report"], now)
+        return fail(f"I can't tell now. {sentence(_troubles(outages))} {last}".strip())
+    since = max(answer["since"], start)
+    broken = answer["since"] > max(start, answer.get("began", answer["since"]))
+    if seen:
+        missed = broken and seen[-1]["last_at"] < since
+        return finish(history + f" I may have missed some before {_time(since, now)}." * missed)
+    nobody = "anyone" if label == "person" else one(label)
+    said = f"Frigate hasn't reported {nobody} {at} since {_time(since, now)}"
+    if broken:
+        said += ". I can't tell before that, because of an outage"
+    elif answer["since"] > start:
+        said += ", when I began listening"
+    if doubts := answer.get("doubts"):
+        said += f". But {_troubles(doubts)}"
+    elif label != "person" and label not in beliefs.world("home/labels", []):
+        said += ". It may not be set to look for one"
+    return finish(sentence(said))
+
+
+def _sighted(sighting: dict[str, Any], label: str, verb: str) -> str:
+    return f"{sighting['name'] or one(label)} {verb} {where([sighting['place']])}"
+
+
+def _history(seen: list[dict[str, Any]], label: str, now: float) -> str:
+    latest = sentence(f"{_sighted(seen[-1], label, 'was')} {ago(now - seen[-1]['last_at'])}")
+    earlier = count(len(seen) - 1, "earlier sighting")
+    return latest + f" There {'was' if len(seen) == 2 else 'were'} {earlier}." * (len(seen) > 1)
+
+
+def _troubles(outages: list[dict[str, str]]) -> str:
+    def trouble(cause: str, place: str) -> str:
+        if not place:
+            return cause
+        if cause == "undetecting":
+            return f"detection is off {where([place])}"
+        name = called(place)
+        return f"{name if re.search('(?i)cam', name) else f'{name} camera'} is {cause}"
+
+    return listing([trouble(**outage) for outage in outages])
+
+
+def _last_report(moment: float | None, now: float) -> str:
+    return f"The last report was {ago(now - moment)}." if moment else ""
+
+
+def _time(moment: float, now: float) -> str:
+    return clock_time(moment) if now - moment < 20 * 3600 else ago(now - moment)
 
 
 def _midnight(now: float) -> float:
@@ -104,7 +120,7 @@ def _midnight(now: float) -> float:
 
 @skill.hears(changes=True)
 def await_sighting(request: Request, _: Beliefs) -> Decision:
-    event = f"{_who(request['label'])} is {_where(request['places'])}"
+    event = f"{one(request['label'])} is {where(request['places'])}"
     title = f"Tell you {'whenever' if request['repeats'] else 'when'} {event}"
     started = begin(awaiting, title, f"Frigate reports that {event}", **request.match.slots)
     return say(f"I'll {lower_first(title)}.") + started
@@ -116,8 +132,8 @@ def awaiting(goal: Goal, beliefs: Beliefs) -> Decision:
         return call("home.wait_for_sighting", places=goal.args["places"], label=goal.args["label"])
     if (result := goal.results[-1]).error:
         return fail(could_not(goal, result.error))
-    who = result.value["name"] or _who(goal.args["label"])
-    return resting(goal, beliefs, sentence(f"{who} is {_where([result.value['place']])}"))
+    who = result.value["name"] or one(goal.args["label"])
+    return resting(goal, beliefs, sentence(f"{who} is {where([result.value['place']])}"))
 
 
 @skill.hears(
@@ -135,18 +151,18 @@ def frigate_status(_: Request, beliefs: Beliefs) -> Decision | None:
 
 
 @skill.reports("home.streams")
-def asking_frigate(status: dict[str, Any], _: Goal, __: Beliefs) -> Decision:
-    if status["frigate"] != "online":
-        unheard = status["frigate"] == "unknown"
-        return finish(
-            "I've heard nothing from Frigate." if unheard else f"Frigate is {status['frigate']}."
-        )
+def asking_frigate(status: dict[str, Any], _: Goal, beliefs: Beliefs) -> Decision:
+    if (state := status["frigate"]) != "online":
+        last = _last_report(status.get("last_report"), beliefs.now)
+        if fault := status.get("fault"):
+            return fail(f"I can't tell now. {sentence(fault)} {last}".strip())
+        unheard = "I can't tell now." if last else "I've heard nothing from Frigate."
+        said = {"unknown": unheard, "silent": "Frigate has gone silent."}
+        return finish(f"{said.get(state, f'Frigate is {state}.')} {last}".strip())
     cameras = status["cameras"]
-    bad = [
-        f"{the(name.replace('_', ' '))} is {state}"
-        for name, state in cameras.items()
-        if state != "online"
-    ]
+    bad = [f"{called(name)} is {state}" for name, state in cameras.items() if state != "online"]
+    if undetecting := status.get("undetecting"):
+        bad.append(f"detection is off at {listing([called(name) for name in undetecting])}")
     good = f", and reports {count(len(cameras), 'camera')} online" if cameras else ""
     return finish(
         f"Frigate is running, but says that {listing(bad)}."
