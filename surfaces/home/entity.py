@@ -171,14 +171,15 @@ def scaled(share: float, full: float) -> int:
     return max(round(share * full / 100), int(share > 0))
 
 
-def figure(value: Any) -> Any:
+def figure(value: Any, unit: str = "") -> Any:
     """A sensor's value: a number if it is one, or else a short text, or UNKNOWN."""
     try:
         return number(value)
     except NoValue:
         return UNKNOWN
     except ValueError:
-        return " ".join(str(value).split())[:80] or UNKNOWN
+        text = " ".join(str(value).split())[:80]
+        return text if any(map(str.isdigit, text)) or (text and not unit) else UNKNOWN
 
 
 def one_of(words: Mapping[Any, Any]) -> Callable[[Any], Any]:

@@ -196,7 +196,8 @@ class States:
             self._take(thing, reported, Reading(None, moment, message.at), fresh)
             self._time(entity, reported, message, fresh)
             if live and fresh:
-                self._tell(thing, {k: v for k, v in reported.items() if v is not UNKNOWN})
+                standing = self._standing(thing) | self._signs[thing]
+                self._tell(thing, {name: v for name, v in reported.items() if name in standing})
 
     def _value(self, entity: Entity, reader: Reader, message: Message) -> Any:
         if len(message.payload) > MAX_PAYLOAD_BYTES:

@@ -5,6 +5,7 @@ list of syntax, filters and methods, and a check on the size of everything that 
 """
 
 import json
+import math
 import operator
 import re
 import time
@@ -13,11 +14,12 @@ from datetime import datetime
 from functools import cache, lru_cache
 from typing import Any
 
-from surfaces.home.entity import MALFORMED, Message, number
+from surfaces.home.entity import MALFORMED, Message, NoValue, is_nothing, number
 
 MAX_TEMPLATE_CHARACTERS, MAX_NODES = 4_000, 400
 MAX_INPUT_BYTES, MAX_VALUE_CHARACTERS = 32_000, 8_000
 MAX_SECONDS = 0.05
+NONE = "None"  # What a template makes of a missing value.
 
 _SYNTAX = frozenset(
     "Output TemplateData If Assign Name Const List Tuple Dict Pair Getattr Getitem Slice Filter"
@@ -71,15 +73,25 @@ def _or_default(convert: Callable[..., Any]) -> Callable[..., Any]:
         try:
             return convert(value, **options)
         except Exception:
-            if default is None:
-                raise
-            return default
+            if default is not None:
+                return default
+            if is_nothing(value):
+                raise NoValue from None
+            raise
 
     return conversion
 
 
-def _round(value: Any, precision: int = 0, *_: Any, **__: Any) -> float:
-    return round(number(value), min(int(precision), 9)) if precision else round(number(value))
+def _round(value: Any, precision: int = 0, method: str = "common", default: Any = None) -> Any:
+    def rounded(value: Any) -> float:
+        digits = min(max(int(precision), -9), 9)
+        if method == "half":
+            return round(number(value) * 2) / 2
+        if towards := {"ceil": math.ceil, "floor": math.floor}.get(method):
+            value = towards(number(value) * 10**digits) / 10**digits
+        return round(number(value), digits or None)
+
+    return _or_default(rounded)(value, default)
 
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
@@ -97,6 +109,8 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
 _FILTERS: dict[str, Callable[..., Any]] = _FUNCTIONS | {
     "round": _round,
     "multiply": lambda value, by: number(value) * number(by),
+    "add": lambda value, more: number(value) + number(more),
+    "bitwise_and": operator.and_,
     "replace": _replace,
     "join": _join,
     "format": _format,
@@ -119,7 +133,7 @@ def _environment() -> Any:
             if sign == "%" and isinstance(left, str):
                 return _format(left, *(right if isinstance(right, tuple) else [right]))
             if not all(isinstance(n, int | float) and abs(n) < 1e30 for n in (left, right)):
-                raise ValueError("not a number")
+                raise (NoValue if is_nothing(left) or is_nothing(right) else ValueError)()
             return _ARITHMETIC[sign](left, right)
 
         def getattr(self, owner: Any, name: str) -> Any:
@@ -201,8 +215,11 @@ def template(source: str) -> Template:
             return str(_bounded(compiled.render(variables))).strip()
         except TemplateFailed:
             raise
-        except (UndefinedError, OSError, *MALFORMED):
-            return ""  # Devices share topics, so many messages lack what a template looks for.
+        except (UndefinedError, OSError, *MALFORMED) as error:
+            # Devices share topics, so many messages lack what a template looks for. But a
+            # value that is there, and null, is a report that there is none.
+            null = isinstance(error, TypeError) and "NoneType" in str(error)
+            return NONE if null or isinstance(error, NoValue) else ""
         except TemplateError as error:
             raise TemplateFailed(f"its template failed: {error}") from None
         finally:
@@ -211,7 +228,7 @@ def template(source: str) -> Template:
     return render
 
 
-def extractor(source: str | None) -> Callable[[Message], str]:
+def extractor(source: str | None, **variables: Any) -> Callable[[Message], str]:
     """The text that a value template makes of a message."""
     if not source:
         return lambda message: message.text
@@ -221,18 +238,24 @@ def extractor(source: str | None) -> Callable[[Message], str]:
         if len(message.payload) > MAX_INPUT_BYTES:
             raise TemplateFailed(f"a report for its template was over {MAX_INPUT_BYTES:,} bytes")
         if wants_json and message.json is None:
-            return ""
-        return render(value=message.text, value_json=message.json)
+            return NONE if is_nothing(message.text) else render(value=message.text, **variables)
+        return render(value=message.text, value_json=message.json, **variables)
 
     return extract
 
 
+@lru_cache(maxsize=4_000)
 def command_template(source: str) -> Template:
     """One that makes nothing has failed: an empty command could mean anything to a device."""
+    from jinja2 import nodes
+
     render = template(source)
+    for name in _environment().parse(source).find_all(nodes.Name):
+        if name.name in ("this", "entity_id"):
+            raise ValueError(f"its command template needs Home Assistant's {name.name}")
 
     def command(**variables: Any) -> str:
-        if not (payload := render(**variables)):
+        if (payload := render(**variables)) in ("", NONE):
             raise TemplateFailed("its command template made nothing")
         return payload
 

@@ -206,7 +206,7 @@ def _survey(reports: list[Report], form: str, condition: Condition, catalogue: C
 
     untold = [report for report in reports if _holds(*report, condition) is None]
     if not yes and not no:
-        if any("last" in values or values.get("online") is False for _, values in untold):
+        if any({"last", "state"} & v.keys() or v.get("online") is False for _, v in untold):
             return _untold(untold, catalogue)
         return f"I can't tell: I have no report from {replies.names(unknown, catalogue)}."
     if form == "all" and no:

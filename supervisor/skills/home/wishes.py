@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from nora.devices import COLOURS, Thing, Values
 from nora.language.durations import without
-from supervisor.skills.home.doubts import NotUnderstood
+from nora.language.phrasing import the
+from supervisor.skills.home.doubts import NotUnderstood, Unknown
 
 ALL_THE_WAY = 100  # As the size of a step.
 STEPS = {"brightness": 20, "speed": 25, "position": 25, "kelvin": 600, "target": 1}
@@ -159,6 +160,11 @@ class Wish:
         states = ("", "open", "closed") if thing.kind == "cover" else ("", "on")
         if not name or self.unit not in ("", *expected) or self.state not in states:
             return None
+        if self.unit in ("°C", "°F") and not thing.unit and name in thing.can:
+            raise Unknown(
+                f"I can't tell whether {the(thing.name.lower())} counts in Celsius or Fahrenheit."
+                " Can you say that again with just the number that it should show?"
+            )
         direction = self.direction or {"open": 1, "closed": -1}.get(self.state, 0)
         if self.number is not None and not self.relative:
             level = converted(self.number, self.unit, thing.unit)

@@ -1,23 +1,39 @@
 """One entity's configuration in Home Assistant's discovery, with its abbreviations spelt out."""
 
+import json
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from nora.settings.home import checked_topic
-from surfaces.home.entity import Message, Publication, Reader, number
+from surfaces.home.entity import (
+    UNKNOWN,
+    Entity,
+    Message,
+    Publication,
+    Reader,
+    is_nothing,
+    number,
+    one_each,
+)
 from surfaces.home.templates import Template, command_template, extractor
+from surfaces.home.topics import checked_filter
 
 # An abbreviated key is nearly always the full key with each word shortened.
 _WORDS = {
-    "avail": "available", "avty": "availability", "b": "blue", "bri": "brightness", "cla": "class",
+    "aft": "after", "avail": "available", "avty": "availability", "b": "blue", "bri": "brightness",
+    "cat": "category", "cdev": "child_device", "cdevs": "child_devices", "cla": "class",
     "clr": "color", "clrm": "color_mode", "cls": "close", "clsd": "closed", "cmd": "command",
-    "cmps": "components", "cns": "connections", "cod": "code", "curr": "current", "dev": "device",
-    "dis": "disarm", "g": "green", "ids": "identifiers", "k": "kelvin", "mirs": "mireds",
-    "p": "platform", "pct": "percentage", "pl": "payload", "pos": "position", "r": "red",
-    "req": "required", "rng": "range", "sa": "suggested_area", "scl": "scale", "spd": "speed",
-    "stat": "state", "sup": "supported", "t": "topic", "tpl": "template", "uniq": "unique",
-    "unlk": "unlock", "val": "value", "meas": "measurement", "ent": "entity", "cat": "category",
-    "hum": "humidity",
+    "cmps": "components", "cns": "connections", "cod": "code", "curr": "current",
+    "def": "default", "dev": "device", "dis": "disarm", "discvry": "discovery", "dly": "delay",
+    "e": "encoding", "ent": "entity", "exp": "expire", "feat": "features", "form": "format",
+    "g": "green", "hi": "high", "hum": "humidity", "ids": "identifiers", "jam": "jammed",
+    "k": "kelvin", "lo": "low", "meas": "measurement", "med": "medium", "migr": "migrate",
+    "mirs": "mireds", "nite": "night", "obj": "object", "p": "platform", "pct": "percentage",
+    "pl": "payload", "pos": "position", "pow": "power", "pr": "preset", "r": "red",
+    "req": "required", "rng": "range", "rst": "reset", "sa": "suggested_area", "scl": "scale",
+    "spd": "speed", "spds": "speeds", "stat": "state", "sup": "supported", "t": "topic",
+    "tpl": "template", "uniq": "unique", "unlk": "unlock", "val": "value",
 }  # fmt: skip
 _KEYS = {
     "en": "enabled_by_default",
@@ -25,34 +41,77 @@ _KEYS = {
     "pos": "reports_position",
     "curr_temp_t": "current_temperature_topic",
     "curr_temp_tpl": "current_temperature_template",
-    "temp_cmd_t": "temperature_command_topic",
-    "temp_cmd_tpl": "temperature_command_template",
-    "temp_stat_t": "temperature_state_topic",
-    "temp_stat_tpl": "temperature_state_template",
-    "temp_unit": "temperature_unit",
+    "temp_step": "temp_step",
 }
+_PLAIN_WORDS = frozenset({"on", "true", "1", "yes", "open", "online"})
+
+Setters = dict[str, Callable[[Any], Publication]]
 
 
 def spelt_out(config: Mapping[str, Any]) -> dict[str, Any]:
-    return {
-        _KEYS.get(key) or "_".join(_WORDS.get(word, word) for word in key.split("_")): value
-        for key, value in config.items()
-    }
+    def in_full(key: str) -> str:
+        first, *others = (_WORDS.get(word, word) for word in key.split("_"))
+        return "_".join(["temperature" if first == "temp" else first, *others])
+
+    return {_KEYS.get(key) or in_full(key): value for key, value in config.items()}
 
 
+def as_list(value: Any) -> list[Any]:
+    """Home Assistant takes one item wherever it takes a list."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def member(text: str, name: str) -> str:
+    """Some platforms take a JSON object in place of a bare value. Empty if it lacks this one."""
+    return str(json.loads(text).get(name, "")) if text.startswith("{") else text
+
+
+def meaning(reports: Mapping[str, str], shared: bool = False) -> Callable[[str], Any]:
+    """Reads a state, given how each is reported. Any other word ends the state.
+
+    Unless the topic may be `shared`, and this entity has codes of its own: a radio bridge sends
+    the codes of all its sensors to one topic.
+    """
+    words = {said.casefold(): state for state, said in reports.items()}
+    words |= {said: state for state, said in reports.items()}
+    coded = shared and _PLAIN_WORDS.isdisjoint(words)
+
+    def read(text: str) -> Any:
+        other = None if coded and not is_nothing(text) else UNKNOWN
+        return words.get(text) or words.get(text.casefold(), other)
+
+    return read
+
+
+def settable(entity: Entity, setters: Setters) -> None:
+    entity.command = one_each(setters)
+    entity.thing.can = [name for name in setters if name != "state"]
+
+
+@dataclass
 class Config:
-    def __init__(self, values: dict[str, Any]) -> None:
-        self.values, self.get = values, values.get
+    values: dict[str, Any]
+    unused: dict[str, str] = field(default_factory=dict)  # Each part left out, and why.
+    on_change: Callable[[], None] = lambda: None  # For when a report alters the thing itself.
+
+    def __or__(self, more: dict[str, Any]) -> "Config":
+        return replace(self, values=self.values | more)
+
+    def get(self, key: str, default: Any = None) -> Any:
+        return self.values.get(key, default)
 
     def text(self, key: str, default: str = "") -> str:
         value = self.values.get(key)
         return default if value is None else str(value)
 
     def number(self, key: str, default: float) -> float:
-        return number(self.values.get(key, default))
+        try:
+            return number(self.text(key) or default)
+        except ValueError:
+            raise ValueError(f"its {key} is not a number") from None
 
     def flag(self, key: str, default: bool = False) -> bool:
-        return self.text(key, str(default)).lower() in ("true", "1", "yes", "on")
+        return self.text(key, str(default)).lower() in ("true", "1", "yes", "on", "enable")
 
     def topic(self, key: str) -> str:
         """Empty if there is none. `~` at either end stands for the base topic."""
@@ -62,7 +121,8 @@ class Config:
             topic = self.text("~") + topic[1:]
         elif topic.endswith("~"):
             topic = topic[:-1] + self.text("~")
-        return checked_topic(topic)
+        sent_to = key.endswith(("command_topic", "set_position_topic"))
+        return checked_topic(topic) if sent_to else checked_filter(topic)
 
     def reader(
         self, attribute: str, topic: str, templates: str, then: Callable[[str], Any]
@@ -73,7 +133,11 @@ class Config:
         extract = extractor(next(filter(None, map(self.text, templates.split())), None))
 
         def read(message: Message) -> Any:
-            return then(text) if (text := extract(message)) else None
+            text = extract(message)
+            try:
+                return then(text) if text else None
+            except ValueError:
+                return UNKNOWN
 
         return [Reader(self.topic(topic), attribute, read)]
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from nora.devices import OPENINGS, SORT_OF_UNIT, Thing
 from nora.settings.home import Declared
+from surfaces.home.adapters.announced import meaning
 from surfaces.home.entity import (
-    UNKNOWN,
     Adapter,
     Entity,
     Link,
@@ -56,18 +56,19 @@ def _entity(device: Declared) -> Entity:
     if sort in _ALARMS and not {"on", "off"} & device.model_fields_set:
         words |= _SENSED
     words |= {payload.casefold(): state for state, payload in payloads.items()}
+    otherwise = meaning(payloads, shared=device.kind not in _OTHER_STATES)
     two_state = (sort in _TWO_STATE_SORTS and not device.unit) or "on" in device.model_fields_set
     measures = device.kind == "sensor" and not two_state
 
-    def meaning(value: Any) -> Any:
-        if not measures:
-            return words.get(str(value).casefold(), UNKNOWN)
-        return figure(value)
+    def understood(value: Any) -> Any:
+        if measures:
+            return figure(value, device.unit)
+        return words.get(str(value).casefold()) or otherwise(str(value))
 
     def whole(message: Message) -> Any:
-        return meaning(message.text)
+        return understood(message.text)
 
     if report:
-        read = at(*device.field.split("."), then=meaning) if device.field else whole
+        read = at(*device.field.split("."), then=understood) if device.field else whole
         entity.readers = [Reader(report, "value" if measures else "state", read)]
     return entity

@@ -1,27 +1,18 @@
 """Home Assistant's MQTT discovery: one entity to a topic, or a whole device."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from nora.devices import Thing
-from surfaces.home.adapters.announced import Config, spelt_out
-from surfaces.home.adapters.components import COMPONENTS
-from surfaces.home.entity import Adapter, Entity, Link, Message, Reader, hardware
+from surfaces.home.adapters.announced import Config, as_list, spelt_out
+from surfaces.home.adapters.discovered import entity_of, mark_of
+from surfaces.home.adapters.remembered import Remembered
+from surfaces.home.entity import MALFORMED, Adapter, Entity, Link, Message, Reader
 
 MAX_COMPONENTS = 200
 OWN_PREFIX = "nora_"
-_UNUSED = {
-    "device_automation": "a trigger has no state",
-    "event": "an event has no state",
-    "button": "a button cannot confirm what it did",
-    "update": "firmware updates are not for the voice",
-    "number": "a setting is not for the voice",
-    "select": "a setting is not for the voice",
-}
-_ANONYMOUS = re.compile(
-    r"(?i)((rgb\w* )?(light|relay|switch|cover|output|channel))( \d+)?|thermostat|fan|lock"
-)
 
 
 class Discovery(Adapter):
@@ -31,90 +22,120 @@ class Discovery(Adapter):
         super().__init__(link)
         self._prefix = f"{prefix}/"
         self._digests: dict[str, int] = {}
+        self._retained: set[str] = set()  # The announcements that the broker keeps.
+        self._listed: dict[str, list[str]] = {}  # What each has put among the skipped.
+        self._places: dict[str, str] = {}  # By id: the announcement that a thing comes from.
+        self._gauges: dict[str, dict[tuple[str, str], Reader]] = {}  # By topic. See `hear`.
+        self._remembered = Remembered(link)
         link.subscribe([f"{prefix}/+/+/config", f"{prefix}/+/+/+/config"])
+        for topic, announcement in list(self._remembered.announcements.items()):
+            if key := self._key(topic):
+                self._take(key, Message(topic, json.dumps(announcement).encode(), retained=True))
 
     def hear(self, message: Message) -> None:
         topic = message.topic
-        if not (topic.endswith("/config") and topic.startswith(self._prefix)):
+        # A thermostat's readings may tell its unit, which is wanted before it is listed.
+        for reader in self._gauges.get(topic, {}).values():
+            with suppress(*MALFORMED):
+                reader.read(message)
+        if not (key := self._key(topic)) or _is_migrating(message):
             return
-        key = topic.removeprefix(self._prefix).removesuffix("/config")[:200]
-        if re.search(f"/{OWN_PREFIX}[0-9a-f]{{8}}/", key):
-            return  # Nora itself, or another: its mute switch is not one of "the switches".
+        if message.retained:
+            self._retained.add(key)
+            self._remembered.drop(topic)
         if key in self.entities and self._digests.get(key) == hash(message.payload):
             return
+        self._take(key, message)
+        if key not in self.entities:
+            self._remembered.drop(topic)
+            if not message.payload:
+                self._retained.discard(key)
+        elif key not in self._retained:
+            # Only a new subscription shows whether a message that came live was also retained.
+            self.link.subscribe([topic])
+            if not self._remembered.keep(topic, message.json):
+                self._skip(key, f"{key} (after a restart)", "Nora has no room to keep it")
+
+    def _key(self, topic: str) -> str:
+        if not (topic.endswith("/config") and topic.startswith(self._prefix)):
+            return ""
+        key = topic.removeprefix(self._prefix).removesuffix("/config")[:200]
+        # Nora itself, or another: its mute switch is not one of "the switches".
+        own = re.search(f"/{OWN_PREFIX}[0-9a-f]{{8}}/", key)
+        return "" if own or key.count("/") not in (1, 2) else key
+
+    def _take(self, key: str, message: Message) -> None:
         self._digests.pop(key, None)
+        for what in self._listed.pop(key, ()):
+            self.skipped.pop(what[:200], None)
         self.announce(key, [])
         with self.skipping(key):
             if message.payload:
-                self.announce(key, self._entities(key, spelt_out(message.announcement())))
+                config = spelt_out(message.announcement())
+                self.announce(key, self._entities(key, config, live=not message.retained))
                 self._digests[key] = hash(message.payload)
 
-    def _entities(self, key: str, config: dict[str, Any]) -> Iterator[Entity]:
+    def _skip(self, key: str, what: str, reason: str) -> None:
+        self._listed.setdefault(key, []).append(what)
+        self.skip(what, reason)
+
+    def _entities(self, key: str, config: dict[str, Any], live: bool) -> Iterator[Entity]:
         component = key.partition("/")[0]
         if component != "device":
-            yield _entity(key, component, config)
+            yield from self._entity(key, key, component, config, live)
             return
-        if len(parts := config["components"]) > MAX_COMPONENTS:
-            raise ValueError(f"it has more than {MAX_COMPONENTS} components")
-        shared = {name: value for name, value in config.items() if name != "name"}
-        for name, part in parts.items():
-            with self.skipping(f"{key}/{name}"):
+        for name, part, shared in _parts(config):
+            place = f"{key}/{name}"[:250]
+            self._listed.setdefault(key, []).append(place)
+            with self.skipping(place):
                 if len(own := spelt_out(part)) > 1:  # The platform alone removes the entity.
-                    yield _entity(f"{key}/{name}"[:250], own["platform"], shared | own)
+                    alone = {"availability": None} if "availability_topic" in own else {}
+                    values = shared | alone | own
+                    yield from self._entity(key, place, own["platform"], values, live)
+
+    def _entity(
+        self, key: str, place: str, component: str, values: dict[str, Any], live: bool
+    ) -> Iterator[Entity]:
+        config = Config(values, on_change=lambda: setattr(self, "changed", True))
+        entity = entity_of(place, component, config)
+        thing = entity.thing
+        if mark := mark_of(component, config):
+            entity.identity.add(mark)
+            thing.id, latest = self._remembered.identify(mark, place, live)
+            if (other := self._places.get(thing.id, key)) != key and other in self.entities:
+                if latest != place:
+                    raise ValueError("it has since been announced on another topic")
+                self._displace(thing.id, other)
+            self._places[thing.id] = key
+        for part, reason in config.unused.items():
+            self._skip(key, f"{part} of {thing.name[:80]} ({place[:80]})", reason)
+        if thing.kind == "thermostat" and not config.get("temperature_unit"):
+            for reader in entity.readers:
+                self._gauges.setdefault(reader.topic, {})[thing.id, reader.attribute] = reader
+        yield entity
+
+    def _displace(self, thing: str, key: str) -> None:
+        self._digests.pop(key, None)
+        self.announce(key, [entity for entity in self.entities[key] if entity.thing.id != thing])
+        if key not in self.entities:
+            self._remembered.drop(f"{self._prefix}{key}/config")
 
 
-def _entity(key: str, component: str, values: dict[str, Any]) -> Entity:
-    if component not in COMPONENTS:
-        raise ValueError(_UNUSED.get(component, f"Nora does not handle a {component[:40]}"))
-    config, device = Config(values), spelt_out(values.get("device") or {})
-    kind, wire = COMPONENTS[component]
-    sort = config.text("device_class").replace("garage_door", "garage")
-    thing = Thing(id=key, name="", kind=kind, sort=sort, room=device.get("suggested_area") or "")
-    thing.device = str(device.get("name") or "")
-    thing.minor = bool(config.get("entity_category")) or not config.flag("enabled_by_default", True)
-    thing.binary = component == "binary_sensor"
-    thing.name = _name(config.text("name"), thing) or key.rpartition("/")[2]
-    thing.minor |= sort == "battery" or bool(re.search("(?i)child.?lock", thing.name))
-    entity = Entity(thing)
-    wire(entity, config)
-    if not (entity.readers or thing.states or thing.can):
-        raise ValueError("it has neither a state topic nor a command topic")
-    identifiers = device.get("identifiers") or []
-    addresses = [identifiers] if isinstance(identifiers, str) else list(identifiers)
-    addresses += [address for _, address in device.get("connections") or []]
-    entity.identity = {*map(hardware, addresses[:10]), config.topic("state_topic")} - {""}
-    entity.identity |= {config.topic("command_topic")} - {""}
-    entity.readers += _availability(config)
-    return entity
+def _is_migrating(message: Message) -> bool:
+    """It is about to be announced in the other form, and stays as it is until then."""
+    said = message.json if len(message.payload) < 100 else None
+    return isinstance(said, dict) and "migrate_discovery" in spelt_out(said)
 
 
-def _name(own: str, thing: Thing) -> str:
-    """Home Assistant puts the device's name first. People do only where they must."""
-    device = thing.device
-    if not own:
-        told = thing.binary or thing.sort.replace("_", " ") in device.casefold()
-        return f"{device} {thing.sort}" if thing.kind == "sensor" and not told else device
-    needs_device = _ANONYMOUS.fullmatch(own) or (thing.kind == "sensor" and " " not in own)
-    generic = own.casefold().replace(" ", "_") == thing.sort
-    return (
-        f"{device} {own}"
-        if (needs_device or generic) and device.casefold() not in own.casefold()
-        else own
-    )
-
-
-def _availability(config: Config) -> Iterator[Reader]:
-    single = {
-        "topic": config.get("availability_topic"),
-        "value_template": config.get("availability_template"),
-    }
-    listed = config.get("availability") or [single]
-    inherited = {k: config.get(k) for k in ("~", "payload_available", "payload_not_available")}
-    for place, entry in enumerate([listed] if isinstance(listed, dict) else listed[:5]):
-        sign = Config(inherited | spelt_out(entry))
-        words = {
-            sign.text("payload_available", "online"): True,
-            sign.text("payload_not_available", "offline"): False,
-        }
-        attribute = f"online {place}" if config.text("availability_mode") == "all" else "online"
-        yield from sign.reader(attribute, "topic", "value_template", words.get)
+def _parts(config: dict[str, Any]) -> list[tuple[str, Any, dict[str, Any]]]:
+    """Each component of a device and of its children, with the options that it inherits."""
+    shared = {name: value for name, value in config.items() if name not in ("name", "unique_id")}
+    children = [spelt_out(child) for child in as_list(config.get("child_devices"))]
+    own = config.get("components", {}) if children else config["components"]
+    parts = [(name, part, shared) for name, part in own.items()]
+    for child in children:
+        within = shared | {"device": config.get("device", {}) | {"child_device": child}}
+        parts += [(name, part, within) for name, part in child["components"].items()]
+    if len(parts) > MAX_COMPONENTS:
+        raise ValueError(f"it has more than {MAX_COMPONENTS} components")
+    return parts

@@ -6,9 +6,22 @@ from typing import Any
 
 from nora.devices import COLOURS, Values
 from surfaces.home import colour
-from surfaces.home.adapters.announced import Config
-from surfaces.home.entity import Entity, Publication, Reader, at, number, one_each, percent, scaled
+from surfaces.home.adapters.announced import Config, Setters, meaning
+from surfaces.home.entity import (
+    Entity,
+    Message,
+    Publication,
+    Reader,
+    at,
+    number,
+    one_each,
+    percent,
+    scaled,
+)
 from surfaces.home.templates import command_template, extractor
+
+_WHITES = {"rgb": "", "rgbw": "white", "rgbww": "cold_white warm_white"}  # Channels after blue.
+_COLOURLESS = ("color_temp", "white")
 
 
 def light(entity: Entity, config: Config) -> None:
@@ -21,7 +34,7 @@ def light(entity: Entity, config: Config) -> None:
             config.number("max_kelvin", 6535),
         )
     else:
-        ends = config.number("max_mireds", 500), config.number("min_mireds", 153)
+        ends = config.number("max_mireds", 0) or 500, config.number("min_mireds", 0) or 153
         entity.limits["kelvin"] = colour.reciprocal(ends[0]), colour.reciprocal(ends[1])
     # Either way, the one function converts in both directions.
     warmth = (lambda v: round(number(v))) if config.flag("color_temp_kelvin") else colour.reciprocal
@@ -31,52 +44,63 @@ def light(entity: Entity, config: Config) -> None:
 
 def _basic(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
     payloads = {state: config.text(f"payload_{state}", state.upper()) for state in ("on", "off")}
-    words, full = {v: k for k, v in payloads.items()}, config.number("brightness_scale", 255)
+    full, order = config.number("brightness_scale", 255), config.text("on_command_type", "last")
     entity.readers += config.reader(
-        "state", "state_topic", "state_value_template value_template", words.get
+        "state", "state_topic", "state_value_template value_template", meaning(payloads, True)
     )
-    setters: dict[str, Callable[[Any], Publication]] = {}
+    setters: Setters = {}
+    last: Values = {"brightness": 100, "colour": "white"}  # For commands that must repeat them.
 
-    def wire(
-        attribute: str, key: str, read: Callable[[str], Any], write: Callable[..., Any]
-    ) -> None:
+    def read(attribute: str, key: str, then: Callable[[str], Any]) -> None:
+        def noting(text: str) -> Any:
+            if value := then(text):
+                last[attribute] = value
+            return value
+
+        topic, template = f"{key}_state_topic", f"{key}_value_template"
+        entity.readers += config.reader(attribute, topic, template, noting)
+
+    def wire(attribute: str, key: str, then: Callable[[str], Any], write: Any) -> None:
         if config.topic(f"{key}_command_topic") and attribute not in setters:
             send = config.sender(f"{key}_command_topic", f"{key}_command_template")
             setters[attribute] = lambda value: write(send, value)
-            entity.readers += config.reader(
-                attribute, f"{key}_state_topic", f"{key}_value_template", read
-            )
+            read(attribute, key, then)
 
-    def parts(*names: str, of: Callable[[str], Any]) -> Callable[..., Any]:
+    def parts(names: str, of: Callable[[str], Any]) -> Callable[..., Any]:
         return lambda send, name: send(
-            ",".join(map(str, of(name))), **dict(zip(names, of(name), strict=True))
+            ",".join(map(str, of(name))), **dict(zip(names.split(), of(name), strict=True))
         )
 
-    rgb = "red", "green", "blue"
-    wire(
-        "brightness",
-        "brightness",
-        lambda v: percent(v, full),
-        lambda send, v: send(scaled(v, full)),
-    )
+    wire("brightness", "brightness", lambda v: percent(v, full), lambda to, v: to(scaled(v, full)))
     wire("kelvin", "color_temp", warmth, lambda send, kelvin: send(warmth(kelvin)))
-    wire("colour", "rgb", colour.from_text, parts(*rgb, of=COLOURS.__getitem__))
-    wire("colour", "rgbw", colour.from_text, parts(*rgb, "white", of=lambda n: (*COLOURS[n], 0)))
-    wire(
-        "colour",
-        "rgbww",
-        colour.from_text,
-        parts(*rgb, "cold_white", "warm_white", of=lambda n: (*COLOURS[n], 0, 0)),
-    )
-    wire("colour", "hs", lambda v: colour.from_hs(*v.split(",")), parts("hue", "sat", of=colour.hs))
-    wire("colour", "xy", lambda v: colour.from_xy(*v.split(",")), parts("x", "y", of=colour.xy))
-    entity.thing.can = list(setters)
-    levels, order = one_each(setters), config.text("on_command_type", "last")
+    mixed = next((key for key in _WHITES if config.topic(f"{key}_command_topic")), "")
+    by_colour = bool(mixed) and "brightness" not in setters  # It is dimmed by a darker colour.
+    if mixed:
+
+        def channels(name: str) -> list[int]:
+            share = last["brightness"] if by_colour else 100
+            whites = [0] * len(_WHITES[mixed].split())
+            return [*(round(part * share / 100) for part in COLOURS[name]), *whites]
+
+        wire("colour", mixed, colour.from_text, parts(f"red green blue {_WHITES[mixed]}", channels))
+    if by_colour:
+        read("brightness", mixed, lambda text: percent(max(map(number, text.split(","))), 255))
+    wire("colour", "hs", lambda v: colour.from_hs(*v.split(",")), parts("hue sat", colour.hs))
+    wire("colour", "xy", lambda v: colour.from_xy(*v.split(",")), parts("x y", colour.xy))
+    if "colour" in setters:
+        read("colour", "color_mode", lambda mode: "white" if mode in _COLOURLESS else None)
+    entity.thing.can = [*setters, *["brightness"] * by_colour]
+    levels = one_each(setters)
 
     def command(change: Values) -> list[Publication]:
         power = [(config.topic("command_topic"), payloads[change["state"]])]
-        if order == "brightness" and "brightness" in change:
-            return levels(change)
+        if change["state"] == "off":
+            return power
+        last.update(change)
+        if order == "brightness" and "brightness" in entity.thing.can:
+            change, power = {"brightness": last["brightness"]} | change, []
+        if by_colour and "brightness" in change:
+            change = {"colour": last["colour"]} | change
         return power + levels(change) if order == "first" else levels(change) + power
 
     entity.command = command
@@ -87,7 +111,7 @@ def _json(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
     modes |= {mode for mode in ("brightness", "color_temp", "rgb", "xy", "hs") if config.flag(mode)}
     full = config.number("brightness_scale", 255)
     fields: dict[str, tuple[str, Callable[[Any], Any]]] = {"state": ("state", str.upper)}
-    readers = {"state": at("state", then={"ON": "on", "OFF": "off"}.get)}
+    readers = {"state": at("state", then=meaning({"on": "ON", "off": "OFF"}))}
     if modes - {"onoff"}:
         fields["brightness"] = "brightness", lambda share: scaled(share, full)
         readers["brightness"] = at("brightness", then=lambda level: percent(level, full))
@@ -102,7 +126,7 @@ def _json(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
     }
     if form := next((form for mode, form in forms.items() if mode in modes), None):
         fields["colour"] = "color", lambda name: dict(zip(form[0], form[1](name), strict=True))
-        readers["colour"] = lambda m: colour.from_json(m.json["color"], m.json.get("color_mode"))
+        readers["colour"] = _reported_colour
     if topic := config.topic("state_topic"):
         entity.readers += [Reader(topic, name, read) for name, read in readers.items()]
     entity.thing.can = list(fields)[1:]
@@ -116,13 +140,18 @@ def _json(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
     entity.command = command
 
 
+def _reported_colour(message: Message) -> str:
+    mode = message.json.get("color_mode")
+    return "white" if mode in _COLOURLESS else colour.from_json(message.json["color"], mode)
+
+
 def _template(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
     renders = {
         state: command_template(config.values[f"command_{state}_template"])
         for state in ("on", "off")
     }
     entity.readers += config.reader(
-        "state", "state_topic", "state_template", {s: s for s in renders}.get
+        "state", "state_topic", "state_template", meaning({state: state for state in renders})
     )
     for attribute, key, read in (
         ("brightness", "brightness_template", lambda level: percent(level, 255)),

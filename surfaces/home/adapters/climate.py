@@ -1,0 +1,158 @@
+"""Thermostats in Home Assistant's discovery."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from nora.devices import Values
+from surfaces.home.adapters.announced import Config, Setters, as_list, meaning, settable
+from surfaces.home.entity import UNKNOWN, Entity, Publication, number
+
+_MODES = ["auto", "off", "cool", "heat", "dry", "fan_only"]
+_USUAL_RANGE = {"°C": (7, 35), "°F": (45, 95), "": (-50, 120)}
+_SET_POINTS = {"heat": "temperature_low", "cool": "temperature_high"}
+# No room is kept above the first in Celsius, or below the second in Fahrenheit.
+HOTTEST_CELSIUS, COLDEST_FAHRENHEIT = 45, 39
+
+
+def likely_unit(low: float | None, high: float | None, reading: float | None) -> str:
+    """Empty if it cannot be told, as with a boiler that runs from 30 to 80."""
+    hot = reading is not None and reading > HOTTEST_CELSIUS
+    cold = reading is not None and reading < COLDEST_FAHRENHEIT
+    if high is not None and high <= HOTTEST_CELSIUS:
+        return "°F" if hot else "°C"  # Z-Wave JS UI gives every thermostat a range in Celsius.
+    if low is not None and low > COLDEST_FAHRENHEIT and (high is None or high >= 80):
+        return "°F"
+    return "°C" if cold else "°F" if hot and (high is None or high >= 85) else ""
+
+
+class _Scale:
+    """A thermostat's unit, range and step. Home Assistant has its own unit to fall back on."""
+
+    def __init__(self, entity: Entity, config: Config) -> None:
+        self._entity, self._config = entity, config
+        self._ends = [
+            config.number(key, 0) if config.text(key) else None for key in ("min_temp", "max_temp")
+        ]
+        self._named = config.text("temperature_unit").lstrip("°").upper()
+        if self._named not in ("", "C", "F"):
+            raise ValueError("its temperature_unit is neither C nor F")
+        self._seen: dict[str, float] = {}
+        self._take(f"°{self._named}" if self._named else self._likely())
+
+    def reading(self, attribute: str) -> Callable[[str], float]:
+        def read(text: str) -> float:
+            self._seen[attribute] = degrees = number(text)
+            if not self._named and (unit := self._likely()) not in ("", self._entity.thing.unit):
+                self._take(unit)
+                self._config.on_change()
+            return degrees
+
+        return read
+
+    def _likely(self) -> str:
+        # The set point first: a faulty probe may read anything.
+        reading = self._seen.get("target") or self._seen.get("temperature") or None
+        return likely_unit(self._ends[0], self._ends[1], reading)
+
+    def _take(self, unit: str) -> None:
+        entity, config, (low, high) = self._entity, self._config, self._ends
+        if unit == "°F" and high is not None and high <= HOTTEST_CELSIUS:
+            low, high = (None if end is None else round(end * 1.8 + 32) for end in self._ends)
+        usual = _USUAL_RANGE[unit]
+        entity.thing.unit = unit
+        entity.limits["target"] = (
+            usual[0] if low is None else low,
+            usual[1] if high is None else high,
+        )
+        precision = config.number("precision", 1 if unit == "°F" else 0.1)
+        entity.steps["target"] = config.number("temp_step", precision)
+
+
+def climate(entity: Entity, config: Config) -> None:
+    scale, setters = _Scale(entity, config), Setters()
+    modes = [str(mode)[:20] for mode in as_list(config.get("modes", _MODES))[:20]]
+    _read(entity, config, "temperature", "current_temperature", scale.reading("temperature"))
+    _read(entity, config, "state", "mode_state", meaning({mode: mode for mode in modes}))
+    if config.topic("mode_command_topic"):
+        entity.thing.states = modes
+        setters["state"] = _sender(config, "mode")
+    if config.topic("temperature_command_topic"):
+        setters["target"] = _sender(config, "temperature")
+    settable(entity, setters)
+    working = [mode for mode in modes if mode != "off"]
+    paired = any(config.topic(f"{key}_command_topic") for key in _SET_POINTS.values())
+    if paired and "target" not in setters:
+        _add_set_points(entity, config, scale, working)
+    else:
+        _read(entity, config, "target", "temperature_state", scale.reading("target"))
+    if config.topic("power_command_topic"):
+        _add_power(entity, config, working)
+
+
+def _read(
+    entity: Entity, config: Config, attribute: str, key: str, then: Callable[[str], Any]
+) -> None:
+    templates = f"{key}_template value_template"
+    entity.readers += config.reader(attribute, f"{key}_topic", templates, then)
+
+
+def _sender(config: Config, key: str) -> Callable[..., Publication]:
+    return config.sender(f"{key}_command_topic", f"{key}_command_template")
+
+
+def _add_set_points(entity: Entity, config: Config, scale: _Scale, working: list[str]) -> None:
+    """Of a low and a high one, the target is the one that the mode uses."""
+    senders = {
+        mode: _sender(config, key)
+        for mode, key in _SET_POINTS.items()
+        if config.topic(f"{key}_command_topic")
+    }
+    only = working[0] if len(working) == 1 else ""
+    mode, degrees, others = only, dict[str, Any](), entity.command
+
+    def read_mode(text: str) -> Any:
+        nonlocal mode
+        mode = only or text
+        return degrees.get(mode, UNKNOWN)
+
+    def set_point(used_in: str) -> Callable[[str], Any]:
+        def read(text: str) -> Any:
+            degrees[used_in] = UNKNOWN
+            with suppress(ValueError):
+                degrees[used_in] = scale.reading("target")(text)
+            return degrees[used_in] if used_in == mode else None
+
+        return read
+
+    def command(change: Values) -> list[Publication]:
+        if "target" not in change:
+            return others(change)
+        send = senders.get(only or change.get("state", mode))
+        return [*others(change), send(change["target"])] if send else []
+
+    for used_in, key in _SET_POINTS.items():
+        _read(entity, config, "target", f"{key}_state", set_point(used_in))
+    _read(entity, config, "target", "mode_state", read_mode)
+    entity.thing.can, entity.command = ["target"], command
+    if not only:
+        config.unused["two set points"] = "Nora sets one only in heat mode or in cool mode"
+
+
+def _add_power(entity: Entity, config: Config, working: list[str]) -> None:
+    send, others = _sender(config, "power"), entity.command
+    as_mode = entity.thing.states
+    usual = ["heat"] if "heat" in working else working[:1]
+    entity.thing.states = list(dict.fromkeys(["off", *(as_mode or usual)]))
+
+    def command(change: Values) -> list[Publication]:
+        if "state" not in change:
+            return others(change)
+        if change["state"] != "off":
+            return [send(config.text("payload_on", "ON")), *others(change)]
+        return [
+            *others(change if "off" in as_mode else {}),
+            send(config.text("payload_off", "OFF")),
+        ]
+
+    entity.command = command
