@@ -1,6 +1,7 @@
-"""Save the cell, the settings and the lists of hosts and cameras. Nora may be running.
+"""Save the cell, the home's files and those that the settings name. Nora may be running.
 
-The file holds conversations and any camera passwords, so only its owner can read it.
+Whatever is left out is named. The file holds conversations, and any passwords and keys in those
+files, so only its owner can read it.
 
 nora backup nora-backup.zip
 """
@@ -14,12 +15,10 @@ from argparse import ArgumentParser, Namespace
 from contextlib import closing
 from pathlib import Path
 
+from appliance.backups.contents import CELL, Omissions, is_backup, survey
 from nora.cell import file, recovery
 from nora.errors import BadInput, NoraError
-from nora.files import MAX_FILE_BYTES
 from nora.home import Home
-
-WRITTEN_BY_PEOPLE = (".toml", ".csv", ".tsv", ".txt", ".yaml", ".yml")
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -36,8 +35,14 @@ def run(args: Namespace) -> None:
         raise BadInput(f"{target} exists, and is not an earlier backup")
     if not target.parent.is_dir():
         raise BadInput(f"{target.parent}: there is no such folder")
+    left_out = Omissions()
+    save(home, survey(home, left_out), target)
+    left_out.tell("Left out")
+
+
+def save(home: Home, files: dict[str, Path], target: Path) -> None:
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".nora-") as scratch:
-        cell, draft = Path(scratch, home.cell.name), Path(scratch, "backup")
+        cell, draft = Path(scratch, CELL), Path(scratch, "backup")
         cell.touch()
         with closing(file.connect(cell)) as copied:
             copy_cell(home.cell, copied)
@@ -48,20 +53,12 @@ def run(args: Namespace) -> None:
             with zipfile.ZipFile(
                 opened, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False
             ) as zipped:
-                for path in (cell, *filter(_belongs, sorted(home.root.iterdir()))):
-                    zipped.write(path, path.name)
+                for name, path in ({CELL: cell} | files).items():
+                    zipped.write(path, name)
             opened.flush()
             os.fsync(opened)
         draft.replace(target)
     print(f"Saved {target}")
-
-
-def is_backup(path: Path) -> bool:
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return "cell.db" in archive.namelist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
 
 
 def copy_cell(source: Path, target: sqlite3.Connection) -> None:
@@ -71,8 +68,3 @@ def copy_cell(source: Path, target: sqlite3.Connection) -> None:
             original.backup(target)
     except sqlite3.Error as error:
         raise NoraError(f"Could not copy {source.name}: {error}") from None
-
-
-def _belongs(path: Path) -> bool:
-    is_text = path.suffix.lower() in WRITTEN_BY_PEOPLE and path.is_file()
-    return is_text and path.stat().st_size <= MAX_FILE_BYTES

@@ -1,0 +1,1 @@
+"""What goes into a backup, and how it comes back."""
