@@ -8,11 +8,12 @@ import sqlite3
 from datetime import datetime
 from typing import Any
 
+from nora.cell.copies import OUTBOX
 from nora.goals import OPEN, Status
 from nora.policy import OWNER, SUPERVISOR, VOICE
 from nora.scheduled import Scheduled
 
-_OF_THE_MOMENT = ("grant", "secret/voice/outbox", "world/clock/ringing", "notes/focus*")
+_OF_THE_MOMENT = ("grant", OUTBOX, "world/clock/ringing", "notes/focus*")
 _ACTING = ("request", "routine")
 
 

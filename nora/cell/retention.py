@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 from nora import policy
+from nora.cell import copies
 from nora.cell.store import Store
 from nora.errors import Forbidden
 
@@ -91,9 +92,7 @@ def forget(store: Store, since: float, now: float) -> int:
     with store.transaction():
         removed = _erase(store, "at >= :since", {"since": since})
         store.run("DELETE FROM keys WHERE key GLOB 'notes/focus*'")
-        row = [FORGOTTEN, json.dumps({"since": since}), now, store.member]
-        store.run("INSERT OR REPLACE INTO keys VALUES ('system', ?, ?, ?, ?, NULL)", row)
-        store.changed.add(FORGOTTEN)
+        _announce(store, FORGOTTEN, {"since": since}, now)
     return removed
 
 
@@ -102,7 +101,7 @@ def start_of_today() -> float:
 
 
 def expunge(store: Store, text: str) -> None:
-    """Like `forget`, for whatever history holds `text`, and also the intent being taken up."""
+    """Like `forget`, for whatever holds `text`: history, its copies, the intent being taken up."""
     needle = {"text": json.dumps(text, ensure_ascii=False)[1:-1].casefold()}
     # LIKE is the quicker by far, but knows only the cases of ASCII.
     may_hold_it = "value LIKE '%' || :text || '%' OR length(value) != length(CAST(value AS BLOB))"
@@ -115,6 +114,26 @@ def expunge(store: Store, text: str) -> None:
             needle,
         )
         _delete_entries(store, "seq", [seq for (seq,) in unread])
+        store.run(f"DELETE FROM keys WHERE key GLOB 'notes/focus*' AND {holds_it}", needle)
+        for pattern in copies.KEYS:
+            sql = f"SELECT key, value FROM keys WHERE cell = 'system' AND key GLOB '{pattern}'"
+            for key, value in store.run(f"{sql} AND {holds_it}", needle):
+                _replace(store, key, copies.without(key, store.decode(value), text))
+                if key == copies.OUTBOX:  # The Voice drops its missed lines only on this.
+                    _announce(store, FORGOTTEN, {}, time.time())
+        _announce(store, copies.EXPUNGED, {}, time.time())
+
+
+def _replace(store: Store, key: str, value: Any) -> None:
+    row = [json.dumps(value, ensure_ascii=False), key]
+    store.run("UPDATE keys SET value = ? WHERE cell = 'system' AND key = ?", row)
+    store.changed.add(key)
+
+
+def _announce(store: Store, key: str, value: Any, now: float) -> None:
+    row = [key, json.dumps(value), now, store.member]
+    store.run("INSERT OR REPLACE INTO keys VALUES ('system', ?, ?, ?, ?, NULL)", row)
+    store.changed.add(key)
 
 
 def _unread(stream: str) -> str:

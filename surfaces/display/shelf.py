@@ -1,9 +1,11 @@
 """The boards in the cell, each with its earlier versions."""
 
+import json
 from typing import Any
 
 from nora.boards.model import BOARDS, CURRENT, Board
 from nora.cell import Cell
+from nora.cell.copies import EXPUNGED
 from nora.errors import BadInput
 from nora.redaction import redact_values
 
@@ -11,6 +13,7 @@ MAX_BOARDS = 50
 MAX_BOARD_BYTES = 300_000
 MAX_TOTAL_BYTES = 1_500_000  # `display.boards` must fit one message.
 UNDO_STEPS = 10
+UNDO_BYTES = 3_500_000  # They share one key.
 
 _EARLIER = "world/display/earlier"
 _LAST_NUMBER = "world/display/last-board"
@@ -19,9 +22,13 @@ _LAST_NUMBER = "world/display/last-board"
 class Shelf:
     def __init__(self, cell: Cell) -> None:
         self._cell = cell
-        self.boards = {
-            item.value["id"]: Board.model_validate(item.value) for item in cell.items(BOARDS)
-        }
+        self._load()
+
+    @property
+    def boards(self) -> dict[str, Board]:
+        if self._cell.changed_at(EXPUNGED) != self._expunged_at:
+            self._load()
+        return self._boards
 
     @property
     def current(self) -> Board | None:
@@ -48,8 +55,10 @@ class Shelf:
 
     def save(self, board: Board) -> Board:
         board = Board.model_validate(redact_values(board.model_dump()))
-        sizes = {b.id: len(b.model_dump_json()) for b in (*self.boards.values(), board)}
-        if sizes[board.id] > MAX_BOARD_BYTES or sum(sizes.values()) > MAX_TOTAL_BYTES:
+        sizes = {each.id: _size(each.model_dump()) for each in self.boards.values()}
+        before, sizes[board.id] = sizes.get(board.id, 0), _size(board.model_dump())
+        too_large = sizes[board.id] > MAX_BOARD_BYTES or sum(sizes.values()) > MAX_TOTAL_BYTES
+        if too_large and sizes[board.id] > before:
             raise BadInput(
                 f"A board may hold {MAX_BOARD_BYTES:,} bytes, and all together {MAX_TOTAL_BYTES:,}"
             )
@@ -74,23 +83,38 @@ class Shelf:
         self._write(step["id"], restored, steps)
         return undone, restored
 
+    def _load(self) -> None:
+        self._expunged_at = self._cell.changed_at(EXPUNGED)
+        stored = self._cell.items(BOARDS)
+        self._boards = {item.value["id"]: Board.model_validate(item.value) for item in stored}
+
     def _steps(self) -> list[dict[str, Any]]:
         return list(self._cell.get(_EARLIER, []))
 
     def _replace(self, board_id: str, board: Board | None) -> None:
         before = self.boards.get(board_id)
-        step = [] if before == board else [{"id": board_id, "board": before}]
-        self._write(board_id, board, (self._steps() + step)[-UNDO_STEPS:])
+        step = (
+            [] if before == board else [{"id": board_id, "board": before and before.model_dump()}]
+        )
+        steps = (self._steps() + step)[-UNDO_STEPS:]
+        while _size(steps) > UNDO_BYTES:
+            del steps[0]
+        self._write(board_id, board, steps)
 
     def _write(self, board_id: str, board: Board | None, steps: list[dict[str, Any]]) -> None:
         with self._cell.transaction():
-            self._cell.put(_EARLIER, steps)
             if board:
                 self._cell.put(BOARDS + board_id, board)
                 self.show(board)
             else:
                 self._cell.delete(BOARDS + board_id)
+            self._cell.put(_EARLIER, steps)  # Last, so that a full disk has the room of the board.
         if board:
             self.boards[board_id] = board
         else:
-            del self.boards[board_id]
+            self.boards.pop(board_id, None)
+
+
+def _size(value: Any) -> int:
+    """In bytes, as the bus writes it."""
+    return len(json.dumps(value, ensure_ascii=False).encode(errors="replace"))

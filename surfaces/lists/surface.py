@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints
 from nora.errors import BadInput
 from nora.surface import Surface, changes, reads
 
+LISTS = "world/lists/list/"
 MAX_LISTS = 100
 MAX_ITEMS = 1_000
 
@@ -24,7 +25,7 @@ class ListsSurface(Surface):
     async def add(self, items: Items, name: Name = "shopping") -> list[str]:
         """Put items on a list, such as `shopping` or `to-do`. Returns those that were new."""
         present = self.belief(f"list/{name}")
-        if present is None and len(await self.read()) >= MAX_LISTS:
+        if present is None and self.cell.extent(LISTS)[0] >= MAX_LISTS:
             raise BadInput(f"I can keep {MAX_LISTS} lists at most")
         kept = {item.casefold(): item for item in present or ()}
         before = len(kept)
@@ -47,10 +48,14 @@ class ListsSurface(Surface):
     async def delete(self, name: Name) -> list[str]:
         """Do away with a whole list. Returns what was on it."""
         items: list[str] = self.belief(f"list/{name}", [])
-        self.cell.delete(f"world/lists/list/{name}")
+        self.cell.delete(LISTS + name)
         return items
 
     @reads()
-    async def read(self) -> dict[str, list[str]]:
-        """Every list, by name."""
-        return {i.key.rpartition("/")[2]: i.value for i in self.cell.items("world/lists/list/")}
+    async def read(self, name: Name | None = None) -> dict[str, list[str]]:
+        """Every list by its name, or only the one that is named."""
+        if name is None:
+            return {item.key.removeprefix(LISTS): item.value for item in self.cell.items(LISTS)}
+        if (items := self.belief(f"list/{name}")) is None:
+            raise BadInput(f"There is no {name} list")
+        return {name: items}

@@ -2,15 +2,16 @@ import zipfile
 
 import pytest
 
+from nora.errors import CallFailed
 from tests.support.appliance import Appliance, eventually
 
-QUIET = "[display]\nenabled = false\n"
+SETTINGS = "[display]\nport = 0\n"
 
 
 @pytest.fixture(scope="module")
 def nora(tmp_path_factory):
     files = {"hosts.csv": "name,address\nkiln,127.0.0.1\n"}
-    with Appliance(tmp_path_factory.mktemp("data") / "home", QUIET, files) as running:
+    with Appliance(tmp_path_factory.mktemp("data") / "home", SETTINGS, files) as running:
         yield running.start()
 
 
@@ -47,6 +48,46 @@ def test_forget_today_leaves_the_words_in_no_file(nora, by_voice):
         nora.command("forget", "today")
     assert "barn" in nora.say("where is the spade", wait=True)
     assert b"pangolin" not in stored(nora) and b"127.0.0.77" not in stored(nora)
+
+
+def test_a_forgotten_fact_leaves_the_boards_their_undo_steps_and_the_missed_lines(nora):
+    def holds_it():
+        return b"zanzibar" in stored(nora).lower()
+
+    with nora.client() as client:
+        client.say("remember that my passport is in the Zanzibar box", wait=True)
+        client.say("where is my passport", wait=True)
+        assert client.say("put that on a board", wait=True) == "It's on the Note board."
+        rows = [{"note": "My passport is in the zanzibar box"}, {"note": "Tea at four"}]
+        client.call("display.edit", change={"add": {"kind": "table", "data": rows}})
+        client.call("voice.announce", text="Your passport is in the Zanzibar box.")
+        assert holds_it()
+        assert client.say("forget about my passport", wait=True) == "I've forgotten it."
+        assert not holds_it()
+        note, table = client.call("display.boards")[0]["widgets"]
+        assert note["text"] == "You told me that […]."
+        assert table["data"] == [{"note": "[…]"}, {"note": "Tea at four"}]
+        assert client.call("display.undo")["after"]["widgets"] == [note]
+        assert "Zanzibar" not in client.say("what did I miss", wait=True)
+    assert not holds_it()
+
+
+def test_lists_and_boards_that_were_accepted_can_be_read(nora):
+    lists = {f"n{n}": [f"{i} {'€' * 195}" for i in range(1_000)] for n in range(4)}
+    with nora.client() as client:
+        for name, items in lists.items():
+            client.call("lists.add", name=name, items=items)
+            assert client.call("lists.read", name=name) == {name: items}
+        told = client.say("what is on the n3 list", wait=True)
+        assert told.startswith(f"Your n3 list has 1000 items: {lists['n3'][0]}, ")
+        for name in lists:
+            client.call("lists.delete", name=name)
+
+        made, widgets = [], [{"kind": "text", "text": "€" * 30_000}] * 3
+        with pytest.raises(CallFailed, match="all together 1,500,000"):
+            while True:
+                made.append(client.call("display.put", title="Wide", widgets=widgets))
+        assert client.call("display.boards")[-len(made) :] == made
 
 
 def test_backup_and_restore_work_while_nora_runs(nora, tmp_path, appliance):
