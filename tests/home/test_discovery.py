@@ -28,6 +28,13 @@ state_topic = "cellar/leak"
 name = "shed lock"
 kind = "lock"
 state_topic = "shed/lock"
+[[home.devices]]
+name = "side door"
+kind = "sensor"
+sort = "door"
+state_topic = "radio"
+on = "A1"
+off = "A2"
 """
 FROM_VALUE = "{{ value_json.value }}"
 
@@ -178,6 +185,11 @@ def test_a_declared_leak_sensor_is_a_binary_moisture_sensor(nora, report, client
     for payload, state in (("ON", "on"), ("false", "off"), ("1", "on"), ("OFF", "off")):
         report("cellar/leak", payload)
         assert client.call("home.read", devices=[thing["id"]])[0]["state"] == state
+
+
+def test_another_sensors_code_on_a_shared_topic_ends_nothing(report, say):
+    report("radio", "A1", "B7")
+    assert say("is the side door open") == "Yes, the side door is open."
 
 
 def test_a_zwave_blind_whose_position_comes_through_value_template(home, announce, report, say):
