@@ -3,16 +3,24 @@
 import asyncio
 import socket
 import time
+from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from appliance import broker
 from appliance.checks import Findings, fault, note, ok
+from appliance.state import running_processes
 from nora import models as model_folders
+from nora.cell import Cell
 from nora.errors import BadInput
+from nora.home import Home
+from nora.policy import OWNER
 from nora.settings import Settings
 from nora.settings.bus import BusSettings
+from nora.settings.model import ModelSettings
 from nora.settings.shell import ShellSettings
 from nora.settings.voice import VoiceSettings
+from nora.settings.workshop import WorkshopSettings
 
 
 def programs(settings: Settings) -> Findings:
@@ -66,18 +74,27 @@ def ping(_: Settings) -> Findings:
 
 def sandbox(settings: Settings) -> Findings:
     shell = settings.of(ShellSettings)
-    if shell.enabled and shell.sandbox:
-        from surfaces.shell.sandbox import obstacle
+    needed = shell.enabled and shell.sandbox
+    if needed or (settings.of(WorkshopSettings).code and settings.of(ModelSettings).name):
+        from surfaces.shell.sandbox import Obstacle, obstacle
 
-        if cause := asyncio.run(obstacle()):
-            yield note(
-                f"each command needs confirming, since {cause}", "sudo apt install bubblewrap"
-            )
+        met = needed and _met_by_the_running_shell(settings.home)
+        if found := asyncio.run(obstacle()) or (met and Obstacle(**met)):
+            refused = "free-form commands and a model's code are" if needed else "a model's code is"
+            yield (fault if needed else note)(f"{refused} refused, since {found.cause}", found.cure)
         else:
-            yield ok("free-form commands run in bubblewrap")
+            yield ok("bubblewrap works")
     for folder in shell.folders:
         if not folder.is_dir():
             yield fault(f"{folder} is not a folder", "make it, or correct [shell] folders")
+
+
+def _met_by_the_running_shell(home: Home) -> Any:
+    """A service has limits that this command has not."""
+    if running_processes(home)["surfaces"]:
+        with closing(Cell.open(home, OWNER)) as cell:
+            return cell.get("world/shell/sandbox")
+    return None
 
 
 def clock(_: Settings) -> Findings:

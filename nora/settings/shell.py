@@ -50,7 +50,8 @@ class ShellSettings(Section):
 
     enabled: bool = Field(False, description="Allow free-form commands")
     sandbox: bool = Field(
-        True, description="Run free-form commands in bubblewrap; if not, each needs confirming"
+        True,
+        description="Run free-form commands only in bubblewrap; if false, each needs confirming",
     )
     memory_mib: int = Field(512, ge=64, description="Address space of each sandboxed process")
     commands: Annotated[

@@ -34,10 +34,8 @@ async def attend(
     terminal: Terminal, call: Invocation, label: str, progress_seconds: float, relay: bool = False
 ) -> Outcome:
     """Returns once it ends or awaits input. With `relay`, the caller gets its questions."""
-    helpers = [
-        asyncio.create_task(_report(terminal, call, label, progress_seconds)),
-        asyncio.create_task(_follow_pauses(terminal, call)),
-    ]
+    reporting = asyncio.create_task(_report(terminal, call, label, progress_seconds))
+    pausing = asyncio.create_task(_follow_pauses(terminal, call))
     try:
         state, numbers = await terminal.settle(), itertools.count(1)
         while relay and state == State.AWAITING_INPUT:
@@ -47,12 +45,13 @@ async def attend(
             terminal.output = terminal.output.removeprefix(f"{answer}\r\n".encode())  # Its echo.
         return outcome(terminal, state)
     except BaseException:
+        pausing.cancel()
         await terminal.abort()
         raise
     finally:
-        for helper in helpers:
-            helper.cancel()
-        terminal.hold(False)
+        reporting.cancel()
+        pausing.cancel()
+        terminal.resume()
 
 
 async def _answer(terminal: Terminal, call: Invocation, number: int) -> str:
@@ -82,5 +81,9 @@ async def _report(terminal: Terminal, call: Invocation, label: str, seconds: flo
 
 async def _follow_pauses(terminal: Terminal, call: Invocation) -> None:
     while True:
-        terminal.hold(call.paused)
+        if call.paused:
+            await terminal.pause()
+            while call.paused:
+                await call.steered()
+            terminal.resume()
         await call.steered()

@@ -2,8 +2,11 @@
 
 import asyncio
 import os
+import shutil
+import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from nora.home import Home
 
@@ -18,6 +21,12 @@ ENVIRONMENT = {
 }
 _PROGRAMS = [Path(name) for name in ("/usr", "/bin", "/sbin", "/lib", "/lib64")]
 _FROM_ETC = ("alternatives", "group", "ld.so.cache", "localtime", "os-release", "passwd")
+# By what bubblewrap prints. The first is openat2, which systemd's RestrictSUIDSGID= takes away.
+_CURES = {
+    "Function not implemented": "renew the service's units: sudo nora service install",
+    "Unknown option": "install bubblewrap 0.8 or later",
+    "": "let bubblewrap make user namespaces, as docs/shell.md describes",
+}
 
 
 def secret_folders(home: Home) -> list[Path]:
@@ -52,16 +61,26 @@ def command(
     return [*words, "--core=0", "choom", "-n", "1000", "--", *program]
 
 
-async def obstacle() -> str | None:
+class Obstacle(NamedTuple):
+    cause: str
+    cure: str
+
+    def refusal(self, what: str) -> str:
+        return f"{what} only in a sandbox, and {self.cause}. To mend that, {self.cure}"
+
+
+async def obstacle() -> Obstacle | None:
     """Why no sandbox can be made on this machine, if that is so."""
-    try:
-        trial = await asyncio.create_subprocess_exec(
-            *command(["true"], 64, []), env=ENVIRONMENT, stderr=asyncio.subprocess.PIPE
-        )
-    except FileNotFoundError:
-        return "bubblewrap is missing: sudo apt install bubblewrap"
-    _, complaint = await trial.communicate()
-    return f"bubblewrap failed: {complaint.decode().strip()}" if trial.returncode else None
+    if not shutil.which("bwrap", path=ENVIRONMENT["PATH"]):
+        return Obstacle("bubblewrap is missing", "run: sudo apt install bubblewrap")
+    trial = await asyncio.to_thread(
+        subprocess.run, command(["true"], 64, []), env=ENVIRONMENT, capture_output=True
+    )
+    if trial.returncode == 0:
+        return None
+    complaint = " ".join(trial.stderr.decode(errors="replace").split()).rstrip(".")
+    cure = next(cure for sign, cure in _CURES.items() if sign in complaint)
+    return Obstacle(f"bubblewrap failed: {complaint}", cure)
 
 
 def _mounts(folders: Sequence[Path], secret: Sequence[Path]) -> list[str]:

@@ -34,10 +34,6 @@ class Sessions:
         self._renew(name)
         return self._open[name]
 
-    def close(self) -> None:
-        for session in self._open.values():
-            session.close()
-
     def _renew(self, name: str) -> None:
         if earlier := self._expiries.get(name):
             earlier.cancel()
@@ -50,4 +46,4 @@ class Sessions:
             if session.turn.locked() or session.state == State.RUNNING:
                 self._renew(name)
             else:
-                session.close()
+                session.end()

@@ -44,7 +44,12 @@ class ShellSurface(Surface):
         self._folders = Folders(options.folders, self._secret)
         self._sessions = Sessions(self._new_session)
         self._running: dict[str, Terminal] = {}
-        self._sandboxed = False
+        if options.sandbox:
+            run, send = self.effectors["run"].spec, self.effectors["send"].spec
+            run.kind = send.kind = "changes"
+            run.description += (
+                " It runs in a sandbox with no network, where only /tmp can be written."
+            )
         trusted = [
             phrase
             for phrase, command in options.commands.items()
@@ -58,17 +63,20 @@ class ShellSurface(Surface):
             del self.effectors[name]
 
     async def start(self) -> None:
-        if self._options.enabled:
-            await self._choose_sandbox()
+        if (
+            self._options.enabled
+            and self._options.sandbox
+            and (refusal := await self._try_sandbox())
+        ):
+            log.warning("%s", refusal)
         paired = {} if self.name == ShellSurface.name else {self.name.replace("_", " "): self.name}
         self.offer_names(
             machine=paired, command={phrase: phrase for phrase in self._options.commands}
         )
 
     async def stop(self) -> None:
-        self._sessions.close()
-        for terminal in self._running.values():
-            terminal.close()
+        terminals = (*self._sessions.live.values(), *self._running.values())
+        await asyncio.gather(*(each.close() for each in terminals), return_exceptions=True)
 
     @reads()
     async def usage(self) -> dict[str, Any]:
@@ -109,6 +117,8 @@ class ShellSurface(Surface):
             if state == State.AWAITING_INPUT:
                 raise CallFailed(f"Session {session} awaits input: send it some, or interrupt it")
             if not shell.has_prompted:
+                if self._options.sandbox and (refusal := await self._try_sandbox()):
+                    raise CallFailed(refusal, "refused")
                 raise CallFailed(f"The shell did not start: {text.last_line(shell.shown)}")
 
     @guarded(timeout=None)
@@ -144,7 +154,7 @@ class ShellSurface(Surface):
     @changes()
     async def close(self, session: SessionName = "main") -> None:
         """Close a session, and end what runs in it."""
-        self._sessions.existing(session).close()
+        await self._sessions.existing(session).close()
 
     @reads()
     async def sessions(self) -> dict[str, State]:
@@ -189,21 +199,14 @@ class ShellSurface(Surface):
             raise CallFailed(f"{answer} is none of {', '.join(choices)}", "invalid")
         return choices[answer]
 
-    async def _choose_sandbox(self) -> None:
-        obstacle = await sandbox.obstacle() if self._options.sandbox else None
-        if obstacle:
-            log.warning("Each shell command will need confirming, since %s", obstacle)
-        self._sandboxed = self._options.sandbox and not obstacle
-        if self._sandboxed:
-            self.effectors["run"].spec.kind = self.effectors["send"].spec.kind = "changes"
-            self.effectors[
-                "run"
-            ].spec.description += (
-                " It runs in a sandbox with no network, where only /tmp can be written."
-            )
+    async def _try_sandbox(self) -> str | None:
+        """`nora doctor` is told, since it runs outside the service and may not meet the same."""
+        found = await sandbox.obstacle()
+        self.describe("sandbox", found and found._asdict())
+        return found and found.refusal("Commands run")
 
     def _new_session(self) -> Session:
-        if not self._sandboxed:
+        if not self._options.sandbox:
             return Session(BASH, _own_environment())
         options = self._options
         wrapped = sandbox.command(BASH, options.memory_mib, self._secret, options.folders)
@@ -212,7 +215,7 @@ class ShellSurface(Surface):
     async def _run_named(self, call: Invocation, name: str, phrases: list[str]) -> Outcome:
         if name not in phrases:
             raise CallFailed(f"There is no such command. Try: {', '.join(phrases)}", "invalid")
-        while (earlier := self._running.get(name)) and earlier.aborting:
+        while (earlier := self._running.get(name)) and earlier.aborting and not earlier.exited:
             await earlier.abort()  # "Try again" follows at once on giving up the last try.
         if earlier and not earlier.exited:
             raise CallFailed("It is already running", "refused")

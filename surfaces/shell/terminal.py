@@ -7,11 +7,13 @@ import re
 import select
 import signal
 import termios
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from enum import StrEnum
 
 from nora.errors import CallFailed
+from surfaces.shell import keeper
+from surfaces.shell.ending import to_the_end, until_gone
 from surfaces.shell.text import COLUMNS, ROWS, last_line
 
 KEPT_BYTES = 32_000
@@ -19,7 +21,7 @@ BURST_BYTES, REST_SECONDS = 128_000, 0.02  # A flood must leave the event loop t
 GIVE_WAY_SECONDS = 2
 QUIET_SECONDS = 0.5
 TIOCGPTPEER = 0x5441
-_LOCAL_MODES = 3
+LOCAL_MODES = 3
 _LIKE_A_PROMPT = re.compile(r"[?:>\])$#] ?$")
 _TERMINAL = {"TERM": "linux", "PAGER": "cat", "GIT_PAGER": "cat", "SYSTEMD_PAGER": "cat"}
 
@@ -36,12 +38,13 @@ class State(StrEnum):
 
 
 def one_command(line: str) -> list[str]:
-    """As a job of its own, so that a server which it starts with & outlives the terminal."""
-    return ["bash", "-mc", 'trap : INT; bash -c "$0"; exit', line]
+    """Without the trap, bash would go on with the line if a program took Ctrl-C calmly."""
+    return keeper.command(["bash", "-c", f"trap 'exit 130' INT; {line}"], leave_servers=True)
 
 
 class Terminal:
     def __init__(self, program: Sequence[str], environment: Mapping[str, str]) -> None:
+        """`program` comes from `keeper.command`."""
         from ptyprocess import PtyProcess
 
         self._loop = asyncio.get_running_loop()
@@ -50,7 +53,6 @@ class Terminal:
             cwd=environment["HOME"] if os.access(environment["HOME"], os.X_OK) else "/",
             env={**environment, **_TERMINAL},
             dimensions=(ROWS, COLUMNS),
-            preexec_fn=_restore_signals,
         )
         self._fd: int = self._process.fd
         os.set_blocking(self._fd, False)
@@ -62,10 +64,10 @@ class Terminal:
         self.output = b""  # Those since something was last typed.
         self.clipped = False
         self._burst, self._active_at = 0, self._loop.time()
-        self._shell_group: int = self._process.pid
+        self._keeper: int = self._process.pid
         self._stopped: list[int] = []
-        self._changed = asyncio.Event()
-        self._exit = os.pidfd_open(self._process.pid)
+        self._changed, self._reaped = asyncio.Event(), asyncio.Event()
+        self._exit = os.pidfd_open(self._keeper)
         self._loop.add_reader(self._exit, self._reap)
         self._listen()
 
@@ -104,38 +106,55 @@ class Terminal:
                     raise CallFailed("The terminal takes no more input") from None
                 await asyncio.sleep(0.01)
 
-    def hold(self, paused: bool) -> None:
-        """Stop the processes where they are, or let them go on."""
-        if paused and not self._stopped and not self.exited:
-            self._stopped = self._groups()
-            _signal(self._stopped, signal.SIGSTOP)
-        elif not paused:
-            _signal(self._stopped[::-1], signal.SIGCONT)
-            self._stopped = []
+    async def pause(self) -> None:
+        """Each process has halted before its children are told to.
+
+        A shell that saw its job stop would take it for ended, and go on without it.
+        """
+        give_up, before = self._loop.time() + GIVE_WAY_SECONDS, None
+        while not self.exited and before != (before := len(self._stopped)):
+            for pid in self._at_work():
+                if pid not in self._stopped:
+                    self._stopped.append(pid)
+                    keeper.signal_each([pid], signal.SIGSTOP)
+                    while not _has_halted(pid) and self._loop.time() < give_up:
+                        await asyncio.sleep(0.001)
+
+    def resume(self) -> None:
+        keeper.signal_each(reversed(self._stopped), signal.SIGCONT)
+        self._stopped = []
 
     async def abort(self) -> None:
-        """Ctrl-C, and then force. It goes on even if the caller is cancelled."""
-        if self.aborting is None:
+        """Ctrl-C, and then force. Returns when all that the command started has gone."""
+        if self.aborting is None or self.aborting.done():
             self.aborting = asyncio.create_task(self._abort())
-        await asyncio.shield(self.aborting)
+        await to_the_end(self.aborting)
 
-    def close(self) -> None:
-        """As closing a terminal's window does, but the running command cannot refuse."""
-        if not self.exited:
-            if self.state != State.AT_PROMPT:
-                _signal(self._groups(), signal.SIGKILL)
+    def end(self) -> None:
+        """Have every process killed. `close` also waits for that."""
+        self._order(keeper.END)
+
+    async def close(self) -> None:
+        self.end()
+        try:
+            await to_the_end(until_gone(self._reaped.wait()))
+        finally:
             self._hang_up()
 
     async def _abort(self) -> None:
-        self.hold(False)
-        if not self.state.ended:
-            groups = self._groups()
-            _signal(groups, signal.SIGINT)
-            await self._give_way()
-            _signal(groups[1:], signal.SIGKILL)  # Also what it had begun in the background.
-            if not await self._give_way():
-                self.close()
-        self.aborting = None
+        self._order(keeper.INTERRUPT)
+        await self._give_way()
+        await self.close()
+
+    def _order(self, number: int) -> None:
+        if not self._reaped.is_set():
+            os.kill(self._keeper, number)
+            os.kill(self._keeper, signal.SIGCONT)
+
+    def _at_work(self) -> Iterator[int]:
+        """Parents first. The keeper is among them, since it may have yet to start the command."""
+        yield self._keeper
+        yield from keeper.descendants(self._keeper)
 
     async def _give_way(self) -> bool:
         with suppress(TimeoutError):
@@ -149,15 +168,11 @@ class Terminal:
         self.shown = (self.shown + data)[-KEPT_BYTES:]
         self.output = (self.output + data)[-KEPT_BYTES:]
 
-    def _groups(self) -> list[int]:
-        """The shell's first, or it would see its job stop or end, and go on to the next."""
-        return list(dict.fromkeys([self._shell_group, self._foreground()]))
-
     def _foreground(self) -> int:
         return os.tcgetpgrp(self._fd)
 
     def _modes(self) -> int:
-        return int(termios.tcgetattr(self._fd)[_LOCAL_MODES])
+        return int(termios.tcgetattr(self._fd)[LOCAL_MODES])
 
     def _awaits_input(self) -> bool:
         quiet = self._loop.time() - self._active_at
@@ -210,6 +225,7 @@ class Terminal:
         self._loop.remove_reader(self._exit)
         os.close(self._exit)
         self._process.wait()
+        self._reaped.set()
         killed = self._process.signalstatus
         self.status = 128 + killed if killed else self._process.exitstatus
         if not self.exited:
@@ -219,19 +235,13 @@ class Terminal:
             self._hang_up()
 
     def _hang_up(self) -> None:
-        self._loop.remove_reader(self._fd)
-        self._process.fileobj.close()  # Its own `close` would block until the process has gone.
-        self._process.closed = self.exited = True
-        self._changed.set()
+        if not self.exited:
+            self._loop.remove_reader(self._fd)
+            self._process.fileobj.close()  # Its own `close` blocks until the process has gone.
+            self._process.closed = self.exited = True
+            self._stopped = []
+            self._changed.set()
 
 
-def _signal(groups: Sequence[int], number: int) -> None:
-    for group in filter(None, groups):  # 0 is a terminal with no foreground, and would mean us.
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(group, number)
-
-
-def _restore_signals() -> None:
-    """Nora ignores these, and a program would inherit that."""
-    for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGPIPE, signal.SIGXFSZ):
-        signal.signal(number, signal.SIG_DFL)
+def _has_halted(pid: int) -> bool:
+    return keeper.status_of(pid)[:1] in ([], [b"T"], [b"t"], [b"Z"])

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import time
 from asyncio.subprocess import DEVNULL, PIPE, Process
 from collections.abc import Awaitable, Callable, Sequence
@@ -13,7 +14,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from nora.errors import CallFailed
 from nora.settings.workshop import WorkshopSettings
-from surfaces.shell import sandbox
+from surfaces.shell import keeper, sandbox
+from surfaces.shell.ending import to_the_end, until_gone
 
 MOST_OUTPUT_BYTES = 64_000
 MOST_CALLS = 512
@@ -39,9 +41,9 @@ async def execute(
 ) -> Any:
     inside = Path(__file__).with_name("inside.py").read_text()
     program = ["python3", "-I", "-S", "-c", inside]
-    try:
-        process = await asyncio.create_subprocess_exec(
-            *sandbox.command(program, limits.memory_mib, secret, processes=1),
+    starting = asyncio.create_task(
+        asyncio.create_subprocess_exec(
+            *keeper.command(sandbox.command(program, limits.memory_mib, secret, processes=1)),
             env=sandbox.ENVIRONMENT,
             stdin=PIPE,
             stdout=PIPE,
@@ -49,14 +51,21 @@ async def execute(
             limit=MOST_OUTPUT_BYTES,
             start_new_session=True,  # Or it could type into the terminal that Nora was started in.
         )
-    except FileNotFoundError:
-        raise await _no_answer() from None
+    )
     try:
+        # If it were cancelled, asyncio would kill the keeper, and leave what that had begun.
+        process = await asyncio.shield(starting)
         return await _converse(process, {"code": code, "args": args}, call_each, limits)
     finally:
-        with suppress(ProcessLookupError):
-            process.kill()
-        await process.communicate()
+        await to_the_end(_end(starting))
+
+
+async def _end(starting: Awaitable[Process]) -> None:
+    process = await starting
+    with suppress(ProcessLookupError):
+        if process.returncode is None:
+            os.kill(process.pid, keeper.END)
+    await until_gone(process.communicate())
 
 
 async def _converse(
@@ -102,7 +111,6 @@ async def _exchange(process: Process, reply: Any) -> _Message:
 
 
 async def _no_answer() -> CallFailed:
-    obstacle = await sandbox.obstacle()
-    return CallFailed(
-        f"Code runs only in a sandbox, and {obstacle}" if obstacle else "The code gave no result"
-    )
+    if obstacle := await sandbox.obstacle():
+        return CallFailed(obstacle.refusal("Code runs"), "refused")
+    return CallFailed("The code gave no result")

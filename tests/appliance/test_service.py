@@ -4,15 +4,26 @@ import shlex
 import shutil
 import socket
 import subprocess
+import sys
 from contextlib import ExitStack
 
 import pytest
 
+from appliance.commands.service import TEMPLATES
 from nora.bus.endpoint import Endpoint
+from nora.errors import CallFailed
 from nora.home import Home
+from tests.support import confined
+from tests.support.appliance import Appliance
 
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="no systemd-analyze")
 MOST_EXPOSURE = {"broker": 2.5, "supervisor": 2.5, "voice": 2.5, "surfaces": 4.0}
+SEVEN = {
+    "name": "seven",
+    "description": "Give seven.",
+    "code": "def run(): return 7",
+    "example": {},
+}
 
 
 @pytest.fixture
@@ -65,6 +76,41 @@ def test_the_units_commands_make_a_nora_that_reports_ready_and_alive(nora, tmp_p
                 awaited.discard(listener.recv(1000))
         assert "127.0.0.1 is up" in nora.say("is 127.0.0.1 up", wait=True)
         assert "already running" in nora.command("run", check=False).stderr
+
+
+def under_the_unit(tmp_path, more=""):
+    (tmp_path / "more.conf").write_text(more)
+    units = [*TEMPLATES.glob("*.d/*"), TEMPLATES / "nora-surfaces.service", tmp_path / "more.conf"]
+    prefix = [sys.executable, confined.__file__, *units, "--"]
+    return Appliance(tmp_path / "home", "display.port = 0\nshell.enabled = true", prefix=prefix)
+
+
+@needs_systemd
+def test_the_sandbox_works_under_the_units_filters(tmp_path):
+    with under_the_unit(tmp_path) as nora:
+        assert nora.start().call("shell.run", command="echo $$ $HOME")["output"] == "2 /tmp"
+        nora.call("workshop.define", **SEVEN)
+        assert nora.call("workshop.seven") == 7
+
+
+@needs_systemd
+def test_under_an_earlier_unit_nothing_runs_without_the_sandbox(tmp_path):
+    with under_the_unit(tmp_path, "RestrictSUIDSGID=yes") as nora:
+        said = nora.start().say(f"run the command touch {tmp_path}/made", wait=True)
+        assert not (tmp_path / "made").exists()
+        if "status 1" in said:
+            pytest.skip("This bubblewrap is older than 0.12, and needs no openat2")
+        cure = "renew the service's units: sudo nora service install"
+        assert "only in a sandbox" in said and "Function not implemented" in said and cure in said
+        with pytest.raises(CallFailed, match=f"Code runs only in a sandbox.*{cure}"):
+            nora.client().call("workshop.define", **SEVEN)
+        report = nora.command("doctor", check=False).stdout
+        assert re.search(f"FAULT sandbox .*refused, since bubblewrap.*\n *Cure: {cure}", report)
+
+
+def test_the_sound_module_is_loaded_before_its_devices_are_allowed():
+    lines = set((TEMPLATES / "nora-voice.service").read_text().splitlines())
+    assert {"Wants=modprobe@snd.service", "After=modprobe@snd.service"} <= lines
 
 
 def test_a_paired_machine_gets_one_service_and_uninstalling_removes_it(nora, tmp_path):

@@ -1,11 +1,12 @@
 """What is said about machines, commands and files, and which calls it becomes."""
 
 import asyncio
+from unittest.mock import Mock
 
 import pytest
 
 from nora.cell import Cell
-from nora.errors import BadInput
+from nora.errors import BadInput, CallFailed
 from nora.home import Home
 from nora.settings import Settings
 from surfaces.shell import sandbox
@@ -198,11 +199,16 @@ def test_by_default_the_shell_only_measures(tmp_path):
     assert "shell.folders" in desk.say("read the file notes.txt")
 
 
-def test_without_bubblewrap_commands_need_confirming(tmp_path, monkeypatch):
+def test_without_bubblewrap_the_shell_refuses(tmp_path, monkeypatch):
     monkeypatch.setitem(sandbox.ENVIRONMENT, "PATH", str(tmp_path))
-    desk = Desk(tmp_path, "[shell]\nenabled = true")
-    asyncio.run(desk.attach(ShellSurface).start())
-    assert desk.effectors["shell.run"].kind == desk.effectors["shell.send"].kind == "guarded"
+    shell = Desk(tmp_path, "[shell]\nenabled = true").attach(ShellSurface)
+    with pytest.raises(CallFailed) as refusal:
+        asyncio.run(shell.run(Mock(paused=False), f"> {tmp_path}/made"))
+    assert str(refusal.value) == (
+        "Commands run only in a sandbox, and bubblewrap is missing. "
+        "To mend that, run: sudo apt install bubblewrap"
+    )
+    assert not (tmp_path / "made").exists()
 
 
 @pytest.mark.parametrize(
