@@ -15,6 +15,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 
+from appliance import apparmor
 from appliance.privacy import shut_others_out
 from appliance.state import broker_pid
 from nora import policy, watchdog
@@ -125,6 +126,7 @@ def _run(command: list[str]) -> None:
 def _configure(home: Home, wanted: Plan) -> list[str]:
     """Returns the command that starts the broker, from `home.run`."""
     command = [program("mosquitto", "mosquitto"), "-c", "mosquitto.conf"]
+    apparmor.check(home, command[0])
     plain, hashed = home.run / "logins", home.run / "passwords"
     logins = passwords(home, wanted.endpoint)
     if not (hashed.exists() and plain.exists() and plain.read_bytes() == logins.encode()):

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from appliance import broker
+from appliance import apparmor, broker
 from appliance.checks import Findings, fault, note, ok
 from appliance.state import running_processes
 from nora import models as model_folders
@@ -26,9 +26,12 @@ from nora.settings.workshop import WorkshopSettings
 def programs(settings: Settings) -> Findings:
     if not settings.of(BusSettings).broker:
         try:
-            yield ok(broker.program("mosquitto", "mosquitto"))
+            mosquitto = broker.program("mosquitto", "mosquitto")
         except BadInput:
             yield fault("Mosquitto is not installed", "sudo apt install mosquitto")
+        else:
+            apparmor.check(settings.home, mosquitto)
+            yield ok(mosquitto)
 
 
 def models(settings: Settings) -> Findings:

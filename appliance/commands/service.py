@@ -10,9 +10,11 @@ import re
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
+from contextlib import suppress
 from pathlib import Path
 
 import appliance
+from appliance import apparmor
 from appliance.state import broker_pid
 from nora.bus.endpoint import Endpoint
 from nora.errors import BadInput, NoraError
@@ -70,6 +72,11 @@ def _install(args: Namespace, root: Path) -> None:
             re.sub("@([A-Z_]+)@", lambda m: values[m[1]], (TEMPLATES / name).read_text())
         )
     (root / SECRETS).mkdir(mode=0o700, parents=True, exist_ok=True)
+    if wanted == services and apparmor.add_our_rules(root):
+        print(f"Let Mosquitto into Nora's home, with rules in /{apparmor.ADDITIONS}.")
+        if args.root is None:
+            with suppress(FileNotFoundError):  # AppArmor has been removed, and left its profile.
+                subprocess.run(apparmor.RELOAD, check=False)
     if args.root is None:
         _systemctl("daemon-reload")
         _systemctl("enable", TARGET)

@@ -14,6 +14,7 @@ from nora.bus.endpoint import SOCKET, Endpoint, not_running
 from nora.bus.wire import MAX_PAYLOAD_BYTES
 from nora.errors import CallFailed, NoraError
 from nora.home import Home
+from nora.tls import trusting
 
 # paho imports these only for SRV records and proxies: 60 ms and 5 MiB in every process.
 _stand_ins = {"dns": None, "socks": None, "urllib.request": ModuleType("unused")}
@@ -160,7 +161,7 @@ def _without_delay(_: Client, __: Any, connection: Any) -> None:
 
 
 def _tls(endpoint: Endpoint) -> ssl.SSLContext:
-    context = ssl.create_default_context(cadata=endpoint.trusted or None)
+    context = trusting(pem=endpoint.trusted)
     if endpoint.pinned:
         context.check_hostname = False
         context.verify_flags = ssl.VerifyFlags(_NO_CHECK_TIME)

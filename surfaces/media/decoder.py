@@ -1,29 +1,18 @@
 """A file or a stream as the loudspeaker's samples. FFmpeg blocks, so each has its own thread."""
 
 import asyncio
-import re
 from collections.abc import Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from http.client import HTTPException
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urlsplit
 
-from nora.errors import NoraError
 from nora.sound import RATE
+from surfaces.media.unplayable import Unplayable as Unplayable
 
 CHUNK_SAMPLES = RATE // 5
 GAIN = 0.4  # Records are mastered much louder than Nora speaks.
-NETWORK_SECONDS = 6
-MAX_PLAYLIST_BYTES = 65_536
-# A playlist from the network must not name a file, nor a file reach the network.
-FOR_FILES = {"protocol_whitelist": "file"}
-FOR_STREAMS = {"protocol_whitelist": "http,https,tcp,tls,crypto", "probesize": "8192"}
-
-
-class Unplayable(NoraError):
-    """The message holds no address, since one may hold a password."""
+FOR_FILES = {"protocol_whitelist": "file"}  # A file must not reach the network.
 
 
 def read_tags(path: Path) -> dict[str, str]:
@@ -35,17 +24,6 @@ def read_tags(path: Path) -> dict[str, str]:
     except (av.FFmpegError, OSError, IndexError):
         return {}
     return {name.lower(): value.strip()[:200] for name, value in tags.items()}
-
-
-def _first_entry(url: str) -> str:
-    """Stations often publish a playlist that names the stream."""
-    from urllib.request import urlopen
-
-    with urlopen(url, timeout=NETWORK_SECONDS) as reply:
-        text = reply.read(MAX_PLAYLIST_BYTES).decode(errors="replace")
-    if found := re.search(r"(?im)^(?:file\d+=)?(https?://\S+)", text):
-        return found[1]
-    raise Unplayable("Its playlist names no stream")
 
 
 class Decoder:
@@ -68,19 +46,22 @@ class Decoder:
     def _decode(self) -> Generator[bytes, None, None]:
         import av
 
+        from surfaces.media.stations import open_station
+
         source = self._source
         try:
-            if isinstance(source, str) and urlsplit(source).path.lower().endswith((".pls", ".m3u")):
-                source = _first_entry(source)
-            options = FOR_STREAMS if isinstance(source, str) else FOR_FILES
-            with av.open(str(source), options=options, timeout=NETWORK_SECONDS) as container:
+            with (
+                open_station(source)
+                if isinstance(source, str)
+                else av.open(str(source), options=FOR_FILES)
+            ) as container:
                 self.endless = isinstance(source, str) and not container.duration
                 if not container.streams.audio:
                     raise Unplayable("It has no sound in it")
                 if self._skip and not self.endless:
                     container.seek(int(self._skip * av.time_base))
                 yield from _samples(container)
-        except (av.FFmpegError, OSError, HTTPException) as error:
+        except (av.FFmpegError, OSError) as error:
             unreadable = isinstance(error, av.InvalidDataError | av.EOFError)
             lost = "I can't reach it" if isinstance(source, str) else "I can't read the file"
             raise Unplayable("It isn't sound that I can play" if unreadable else lost) from None
