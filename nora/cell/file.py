@@ -4,12 +4,14 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
-from nora.cell import log, schema, wake
+from nora.cell import index, log, schema, wake
 from nora.cell.log import COMPANIONS
 from nora.home import Home
+
+LOW_BYTES = 5_000_000  # More than the largest value, so above this a full disk is not near.
 
 
 @contextmanager
@@ -28,7 +30,16 @@ def damage_mark(home: Home) -> Path:
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, isolation_level=None)
+    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, isolation_level=None)
+    if free_at(path) < LOW_BYTES:
+        with index.held(path), suppress(sqlite3.Error):  # The caller meets the same fault.
+            schema.version(db)
+    return db
+
+
+def free_at(path: Path) -> int:
+    disk = os.statvfs(path)
+    return disk.f_bavail * disk.f_frsize
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from nora.cell import file, log, retention
-from nora.cell.store import LOW_BYTES, Store, free_bytes
+from nora.cell.store import Store, free_bytes
 from nora.errors import DiskFull
 
 CLAIMED_BYTES = 3_000_000
@@ -21,11 +21,13 @@ LARGE_BELIEF_BYTES = 20_000
 
 # What a request can pile up. A clock item counts only when new: one that rings must be saved.
 _KEPT = ("world/lists/", "world/display/boards/", "world/workshop/made/")
-_KEPT_IF_NEW = ("world/clock/schedule/",)
+_KEPT_IF_NEW = tuple(
+    f"world/clock/schedule/{kind}/" for kind in ("timer", "alarm", "reminder", "request")
+)
 
 
 def is_short(store: Store) -> bool:
-    return free_bytes(store.home) < LOW_BYTES
+    return free_bytes(store.home) < file.LOW_BYTES
 
 
 def spare_bytes(store: Store) -> int:

@@ -1,19 +1,18 @@
 """One member's connection to the cell's file, and its transactions."""
 
 import json
-import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from nora.cell import file, log, schema, wake
+from nora.cell.file import LOW_BYTES
 from nora.errors import BadInput, CellGone, DiskFull, NoraError
 from nora.home import Home
 
 CHECKPOINT_PAGES = 256  # Keeps the log inside the room that is claimed for it.
 FULL_BELOW_BYTES = 100_000
-LOW_BYTES = 5_000_000  # More than the largest value, so above this the file needs no limit.
 ANY_PAGES = 2**30 - 1
 SCRUB_TRIES = 2  # Each waits 5 s at most, for a reader such as a backup.
 
@@ -184,5 +183,4 @@ class Store:
 
 
 def free_bytes(home: Home) -> int:
-    disk = os.statvfs(home.root)
-    return disk.f_bavail * disk.f_frsize
+    return file.free_at(home.root)

@@ -8,7 +8,8 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from nora.cell import Cell, retention, room
-from nora.cell.store import LOW_BYTES, Store, free_bytes
+from nora.cell.file import LOW_BYTES
+from nora.cell.store import Store, free_bytes
 from nora.errors import NoraError
 from nora.pairings import Pairings
 from nora.policy import DATA

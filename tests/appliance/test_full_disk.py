@@ -1,5 +1,9 @@
 """One Nora on a disk that is really full. The tests follow one another."""
 
+import subprocess
+import sys
+from contextlib import closing
+
 import pytest
 
 from nora.cell import Cell
@@ -121,6 +125,19 @@ def test_a_small_file_of_the_home_can_still_be_written(nora):
         fill(nora.home)
         home.write(home.root / "small.json", str(number))
     assert (home.root / "small.json").read_text() == "4"
+
+
+def test_after_a_crash_the_index_is_rebuilt_where_it_lies(tmp_path):
+    crash = "from nora.cell import Cell; from nora.home import Home; import os, sys;"
+    crash += "c = Cell.open(Home(sys.argv[1]), 'supervisor'); c.put('notes/a', 1); os._exit(0)"
+    with small_disk(tmp_path / "home", 2) as home:
+        subprocess.run([sys.executable, "-c", crash, home], check=True)
+        with (index := home / "cell.db-shm").open("ab") as longer:
+            longer.write(b"\xff" * 4_096)  # Truncating it would show.
+        size = index.stat().st_size
+        fill(home)
+        with closing(Cell.open(Home(home), "owner")) as cell:
+            assert (cell.get("notes/a"), index.stat().st_size) == (1, size)
 
 
 def test_with_room_again_she_saves_and_nothing_refused_has_happened(nora):
