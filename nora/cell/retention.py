@@ -92,6 +92,8 @@ def forget(store: Store, since: float, now: float) -> int:
     with store.transaction():
         removed = _erase(store, "at >= :since", {"since": since})
         store.run("DELETE FROM keys WHERE key GLOB 'notes/focus*'")
+        no_news = "json_set(value, '$.missed', json_array())"  # The Voice may not be running.
+        store.run(f"UPDATE keys SET value = {no_news} WHERE key = ?", [copies.OUTBOX])
         _announce(store, FORGOTTEN, {"since": since}, now)
     return removed
 

@@ -75,6 +75,7 @@ def test_forgetting_leaves_no_byte_of_today_and_keeps_yesterday(cell, home):
     voice.append("conversation", "axolotl")
     supervisor.advance("intents", voice.append("intents", "axolotl"))
     supervisor.put("notes/focus", "axolotl")
+    voice.put("secret/voice/outbox", {"waiting": [], "missed": [{"text": "axolotl"}]})
     add_goal(supervisor, "g1", Status.DONE)
     add_goal(supervisor, "g2", Status.DONE, parent="g1")
     supervisor.enter("g2").put("notes/inner", "axolotl")
