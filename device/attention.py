@@ -57,6 +57,7 @@ class Attention:
         self, text: str, utterance: Utterance, is_familiar: Callable[[str], bool]
     ) -> str | None:
         """Also notes in the utterance whether the wake word was said."""
+        utterance.garbled = False
         may_be_own = utterance.over_speech or utterance.began < self._spoke_until
         is_answer = utterance.standing is Standing.SUMMONED and len(text.split()) <= 4
         if not text or (may_be_own and not is_answer and addressing.is_echo(text, self.own_words)):
@@ -87,7 +88,8 @@ class Attention:
             return text
         # The canceller garbles the first syllables, and a few words over Nora mostly mean this.
         few = len(text.split()) <= MOST_GARBLED_WORDS and not utterance.in_crowd
-        return "Stop." if utterance.over_speech and few else None
+        utterance.garbled = utterance.over_speech and few
+        return "Stop." if utterance.garbled else None
 
     def _keep_following(self, now: float) -> None:
         capped = self._strays >= MOST_STRAYS or self._follow_ups >= MOST_FOLLOW_UPS

@@ -1,4 +1,7 @@
-"""The one conversation, spoken or typed: intents go into the cell, and lines come out of it."""
+"""The talk, spoken or typed: intents go into the cell, and lines come out of it.
+
+Each source has a conversation of its own. The microphone's is `ROOM`.
+"""
 
 import asyncio
 import time
@@ -13,7 +16,7 @@ from nora.cell import Cell
 from nora.cell.retention import FORGOTTEN
 from nora.errors import DiskFull
 from nora.goals import Status
-from nora.messages import Intent, Line, Receipt, Remark
+from nora.messages import ROOM, Intent, Line, Receipt, Remark, focus_key
 from nora.redaction import redact
 
 OUTBOX = "secret/voice/outbox"
@@ -21,13 +24,14 @@ ACKNOWLEDGEMENT = "One moment."
 OWN_LINE_SECONDS = 60
 ANSWER_WITHIN_SECONDS = 10  # Anything later is a background result.
 QUESTION_SECONDS = SUBJECT_SECONDS = 60
-RECENT_EXCHANGES = 100
+RECENT_EXCHANGES = RECENT_SOURCES = 100
 
 
 @dataclass
 class Exchange:
     """One thing that the person said, and what has come of it."""
 
+    source: str = ROOM
     intent: int | None = None
     attended: bool = False  # Somebody is reading its lines as text.
     silent: bool = False  # Asked from the read-only side, or taken back: the room hears nothing.
@@ -38,17 +42,25 @@ class Exchange:
     lines: list[str] = field(default_factory=list)
 
 
+@dataclass
+class Said:
+    line: Line
+    at: float = field(default_factory=time.monotonic)
+    question: "Said | None" = None  # The latest, until the person says something.
+
+
 class Conversation:
     def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.outbox = Outbox.model_validate(cell.get(OUTBOX, {}))
         self.audible = False
-        self.followers: list[Callable[[str], None]] = []
+        self.followers: dict[Callable[[str], None], str] = {}  # Each with its source.
+        self.censor: Callable[[str], str] = lambda text: text
         self.on_line: Callable[[], None] = lambda: None
         self.on_hush: Callable[[], bool] = lambda: False
         self.on_forgetting: Callable[[], None] = lambda: None
-        self.last_said = self.the_rest = ""
-        self._question: tuple[Line, float] | None = None
+        self.the_rest = ""
+        self._said: dict[str | None, Said] = {}  # The latest to each source, and to anyone.
         self._exchanges: deque[Exchange] = deque(maxlen=RECENT_EXCHANGES)
         self._changed = asyncio.Event()
         self._receipts_read = max((entry.seq for entry in cell.tail("receipts", 1)), default=0)
@@ -61,24 +73,36 @@ class Conversation:
 
     @property
     def question(self) -> Line | None:
-        """What Nora has just asked, until the person says something."""
-        line, asked_at = self._question or (None, 0)
-        return line if time.monotonic() - asked_at < QUESTION_SECONDS else None
+        return self.question_to(ROOM)
 
-    def has_subject(self) -> bool:
+    def question_to(self, source: str) -> Line | None:
+        """What Nora has just asked, until the person says something."""
+        asked = source in self._said and self._said[source].question
+        return asked.line if asked and time.monotonic() - asked.at < QUESTION_SECONDS else None
+
+    def last_said(self, source: str) -> Line | None:
+        told = [self._said[key] for key in (source, None) if key in self._said]
+        return max(told, key=lambda said: said.at).line if told else None
+
+    def is_alerting(self, source: str) -> bool:
+        """Whether the last line was a warning that goes on until someone answers it."""
+        line = self.last_said(source)
+        return bool(line and line.kind == "alert" and line.goal and self.is_running(line.goal))
+
+    def has_subject(self, source: str) -> bool:
         """Whether the talk has just been about something that "it" could mean."""
-        focus = self.cell.get("notes/focus", {})
+        focus = self.cell.get(focus_key(source), {})
         return bool(focus.get("names")) and time.time() - focus["at"] < SUBJECT_SECONDS
 
     def submit(self, intent: Intent, recorded: bool = False) -> Exchange:
         """Once this returns, the intent is on disk."""
-        intent.text = redact(intent.text)
+        intent.text = self.censor(redact(intent.text))
         remark = "" if recorded or intent.read_only else intent.text
         with self.cell.transaction(synced=not intent.tentative):
             if remark and not intent.tentative:
-                self.record("person", remark)
+                self.record("person", remark, intent.conversation)
             seq = self.cell.append("intents", intent)
-        exchange = Exchange(seq, attended=intent.via == "text", silent=intent.read_only)
+        exchange = Exchange(intent.conversation, seq, intent.via == "text", intent.read_only)
         exchange.unrecorded = remark if intent.tentative else ""
         self._exchanges.append(exchange)
         return exchange
@@ -90,18 +114,22 @@ class Conversation:
         with self._if_there_is_room():
             self.cell.append("intents", Intent(retracts=exchange.intent, via="voice"))
 
-    def answer(self, text: str, typed: bool, in_full: bool = False, **line: Any) -> Exchange:
+    def answer(self, text: str, source: str = ROOM, in_full: bool = False, **line: Any) -> Exchange:
         """An exchange that the Voice settles by itself."""
-        exchange = Exchange(attended=typed, goals=[])
+        exchange = Exchange(source, attended=source != ROOM, goals=[])
         self.reply(exchange, text, in_full, **line)
         return exchange
 
     def reply(self, exchange: Exchange, text: str, in_full: bool = False, **fields: Any) -> None:
         expires, intent = time.time() + OWN_LINE_SECONDS, exchange.intent or 0
-        self._deliver(Line(text=text, expires=expires, intent=intent, **fields), exchange, in_full)
+        line = Line(
+            text=text, expires=expires, intent=intent, conversation=exchange.source, **fields
+        )
+        self._deliver(line, exchange, in_full)
         self._wake()
 
     def announce(self, line: Line) -> None:
+        line.text = self.censor(line.text)
         self._deliver(line, None)
         self.save()
         self._wake()
@@ -113,14 +141,23 @@ class Conversation:
             self.outbox.miss(pending)
         return self.on_hush()
 
-    def record(self, who: Literal["person", "nora"], text: str, cut_off: bool = False) -> None:
-        self._question = None if who == "person" else self._question
+    def record(
+        self, who: Literal["person", "nora"], text: str, source: str | None, cut_off: bool = False
+    ) -> None:
+        if who == "person":
+            text = self.censor(text)
+            if source in self._said:
+                self._said[source].question = None
+        remark = Remark(who=who, text=redact(text), cut_off=cut_off, conversation=source)
         with self._if_there_is_room():
-            self.cell.append("conversation", Remark(who=who, text=redact(text), cut_off=cut_off))
+            self.cell.append("conversation", remark)
 
-    def note_said(self, line: Line) -> None:
-        self.last_said = line.text
-        self._question = (line, time.monotonic()) if line.kind == "ask" else self._question
+    def note_said(self, line: Line, source: str | None) -> None:
+        before, said = self._said.pop(source, None), Said(line)
+        said.question = Said(line) if line.kind == "ask" else before and before.question
+        self._said[source] = said
+        for forgotten in [key for key in self._said if key != ROOM][:-RECENT_SOURCES]:
+            del self._said[forgotten]
 
     def save(self) -> None:
         with self._if_there_is_room():
@@ -164,7 +201,7 @@ class Conversation:
             if exchange := by_intent.get(receipt.intent):
                 exchange.goals, exchange.deferred = receipt.goals, receipt.deferred
                 if exchange.unrecorded and not receipt.deferred:
-                    self.record("person", exchange.unrecorded)
+                    self.record("person", exchange.unrecorded, exchange.source)
         if entries:
             self._lines_read = entries[-1].seq
             with self._if_there_is_room():
@@ -182,19 +219,30 @@ class Conversation:
             reader.lines.append(line.text)
         if exchange and exchange.silent:
             return
-        for follower in self.followers:
+        # Whoever hears a question takes it for theirs, so it reaches no other conversation.
+        private = line.kind == "ask" and line.conversation is not None
+        following = [
+            follower
+            for follower, source in self.followers.items()
+            if not private or source == line.conversation
+        ]
+        for follower in following:
             follower(line.text)
         urgency = Urgency.ANSWER if exchange and _is_prompt(exchange) else Urgency.RESULT
-        read = bool(self.followers) or any(reader.attended for reader in readers)
+        elsewhere = private and line.conversation != ROOM
+        read = elsewhere or bool(following) or any(reader.attended for reader in readers)
         pending = Pending(
             line=line,
             urgency=Urgency.ALERT if line.kind == "alert" else urgency,
             recorded=read,
-            in_full=in_full,
+            in_full=in_full or "yes" in line.choices,  # A yes is to every name in it.
         )
         if read or not self.audible:
-            self.record("nora", line.text)
-            self.note_said(line)
+            self.record("nora", line.text, line.conversation)
+        if line.conversation != ROOM:
+            self.note_said(line, None if line.kind == "alert" else line.conversation)
+        if elsewhere:
+            return
         if self.audible:
             # The answer has come before the acknowledgement could be spoken.
             stale = [p for p in self.outbox.waiting if p.line.text == ACKNOWLEDGEMENT]
@@ -206,7 +254,7 @@ class Conversation:
     def _heed_forgetting(self) -> None:
         if (forgotten_at := self.cell.changed_at(FORGOTTEN)) != self._forgotten_at:
             self._forgotten_at, self.outbox.missed = forgotten_at, []
-            self.last_said = self.the_rest = ""
+            self._said, self.the_rest = {}, ""
             self.on_forgetting()
             self.save()
 

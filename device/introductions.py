@@ -14,6 +14,7 @@ from device.hearing.speakers import Speaker, Speakers, is_enough_to_enrol
 from nora.errors import BadInput
 from nora.language.phrasing import listing, sentence
 from nora.language.text import plain, yes_or_no
+from nora.messages import ROOM
 
 LESSON_SECONDS = 40
 MOST_SAMPLES = 4
@@ -48,11 +49,13 @@ class Introductions:
             return Speaker()
         return await asyncio.to_thread(self.speakers.identify, audio)
 
-    def find(self, text: str, audio: Samples | None) -> Reaction | None:
+    def find(self, text: str, source: str, audio: Samples | None) -> Reaction | None:
         said = plain(text)
-        if self._lesson and time.monotonic() < self._lesson.until:
+        if self._lesson and source == ROOM and time.monotonic() < self._lesson.until:
             return partial(self._learn, self._lesson, text, audio)
         if found := next(filter(None, (pattern.fullmatch(said) for pattern in _ENROL)), None):
+            if source != ROOM:
+                return self._unheard
             return partial(self._begin, (found["name"] or "").title())
         if "voice" in said and (found := _FORGET.fullmatch(said)):
             return partial(self._forget, found["name"], audio)
@@ -70,7 +73,7 @@ class Introductions:
     async def _learn(self, lesson: _Lesson, text: str, audio: Samples | None) -> tuple[str, bool]:
         self._lesson = None
         if audio is None or yes_or_no(text) is False or plain(text) in ("stop", "cancel"):
-            return "I haven't learnt a voice. For that I need to hear you speak.", False
+            return await self._unheard()
         if not lesson.name:
             name = re.sub(rf"^{_I_AM} ", "", plain(text)).split()[:2]
             return await self._begin(" ".join(name).title())
@@ -87,6 +90,9 @@ class Introductions:
         except BadInput as error:
             return sentence(str(error)), False
         return f"I know your voice now, {lesson.name}.", False
+
+    async def _unheard(self) -> tuple[str, bool]:
+        return "I haven't learnt a voice. For that I need to hear you speak.", False
 
     async def _forget(self, name: str | None, audio: Samples | None) -> tuple[str, bool]:
         if not (name := name or (await self.identify(audio)).name):

@@ -33,6 +33,7 @@ class Outbox(BaseModel):
     missed: list[Line] = []
 
     def add(self, pending: Pending) -> None:
+        self.waiting = [p for p in self.waiting if not _repeats(pending.line, p.line)]
         self.waiting.append(pending)
         if len(self.waiting) > MOST_KEPT:
             oldest = max(self.waiting, key=lambda p: p.urgency)
@@ -55,7 +56,13 @@ class Outbox(BaseModel):
         """Keep it for "what did I miss?". An answer or a question would be out of date by then."""
         is_news = pending.line.goal is not None or pending.line.intent is None
         if is_news and pending.line.kind != "ask" and not pending.recorded:
-            self.missed = [*self.missed, pending.line][-MOST_KEPT:]
+            others = [line for line in self.missed if not _repeats(pending.line, line)]
+            self.missed = [*others, pending.line][-MOST_KEPT:]
+
+
+def _repeats(line: Line, earlier: Line) -> bool:
+    """A goal's latest line takes the place of its earlier warnings."""
+    return earlier.kind == "alert" and earlier.goal is not None and earlier.goal == line.goal
 
 
 def is_quiet(cell: Cell, settings: VoiceSettings, now: datetime) -> bool:

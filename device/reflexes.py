@@ -4,69 +4,70 @@ import re
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Literal
+from typing import Any
 
 from device.audio.samples import Samples
+from device.authentication import Authentication, Given
 from device.conversation import Conversation, Exchange
 from device.hearing.speakers import Speakers
 from device.introductions import Introductions, Reaction
 from device.outbox import DO_NOT_DISTURB
 from device.phrases import REFLEXES
-from device.pin import Pin, digits_in
 from nora.language.durations import numerals, take_duration
 from nora.language.phrasing import clock_time, count
-from nora.language.text import plain, yes_or_no
+from nora.language.text import plain
 from nora.language.values import digits
-from nora.messages import Intent
+from nora.messages import ROOM
 
 DEFAULT_VOLUME, VOLUME_STEP, LEAST_VOLUME = 80, 10, 10
 DO_NOT_DISTURB_SECONDS = 12 * 3600
 MISSED_AT_ONCE = 8
 
 Reflex = Callable[[], Awaitable[Exchange]]
-_PIN_GIVEN = re.compile(r"(?i)\W*\b(?:with |and )?(?:(?:my|the) |(?<=, )|^|(?<=with ))pin\b(.*)")
 _LEVELS = {"max": 100, "maximum": 100, "full": 100, "half": 50, "min": 0, "minimum": 0}
 
 
 class Reflexes:
     def __init__(self, conversation: Conversation) -> None:
         self._talk, self._cell = conversation, conversation.cell
-        self.pin = Pin(self._cell)
+        self.authentication = Authentication(conversation)
         self.introductions = Introductions(Speakers(self._cell))
 
-    def find(self, text: str, typed: bool, audio: Samples | None = None) -> Reflex | None:
+    def find(self, text: str, source: str = ROOM, audio: Samples | None = None) -> Reflex | None:
         """Finding one does nothing yet: the person may still be speaking."""
-        if given := self._pin_in(text):
-            return partial(self._authenticate, *given, typed)
-        if reaction := self.introductions.find(text, audio):
-            return partial(self._introduce, typed, reaction)
+        if given := self.authentication.find(text, source):
+            return partial(self._authenticate, given, source)
+        if reaction := self.introductions.find(text, source, audio):
+            return partial(self._introduce, source, reaction)
         said = digits(plain(text))
         for name, pattern in REFLEXES.items():
-            if (found := pattern.fullmatch(said)) and self._applies(name, said):
-                return partial(self._react, text, typed, partial(getattr(self, f"_{name}"), found))
+            if (found := pattern.fullmatch(said)) and self._applies(name, said, source):
+                reaction_to = source if name == "repeat" else found
+                return partial(self._react, text, source, getattr(self, f"_{name}"), reaction_to)
         return None
 
-    def may_hold_pin(self, text: str) -> bool:
-        """Half of a PIN must not reach the cell either."""
-        asked = self._talk.question is not None and self._talk.question.wants_pin
-        return self.pin.is_set and bool(asked or digits_in(text) or _PIN_GIVEN.search(text))
-
-    def _applies(self, name: str, said: str) -> bool:
+    def _applies(self, name: str, said: str, source: str) -> bool:
         if name == "rest":
             return bool(self._talk.the_rest)
         # Just after talk of a lamp or the heating, "it" is that.
-        return " it " not in f" {said} " or name == "repeat" or not self._talk.has_subject()
+        return " it " not in f" {said} " or name == "repeat" or not self._talk.has_subject(source)
 
-    async def _react(self, text: str, typed: bool, reaction: Callable[[], str]) -> Exchange:
-        self._talk.record("person", text)
-        return self._talk.answer(reaction(), typed, in_full=True)
+    async def _authenticate(self, given: Given, source: str) -> Exchange:
+        return self.authentication.authenticate(given, source)
 
-    async def _introduce(self, typed: bool, reaction: Reaction) -> Exchange:
+    async def _react(
+        self, text: str, source: str, reaction: Callable[[Any], str], to: object
+    ) -> Exchange:
+        self._talk.record("person", text, source)
+        return self._talk.answer(reaction(to), source, in_full=True)
+
+    async def _introduce(self, source: str, reaction: Reaction) -> Exchange:
         reply, asks = await reaction()
-        return self._talk.answer(reply, typed, kind="ask" if asks else "inform")
+        return self._talk.answer(reply, source, kind="ask" if asks else "inform")
 
-    def _repeat(self, _: re.Match[str]) -> str:
-        return self._talk.last_said or "I haven't said anything yet."
+    def _repeat(self, source: str) -> str:
+        line = self._talk.last_said(source)
+        return line.text if line else "I haven't said anything yet."
 
     def _rest(self, _: re.Match[str]) -> str:
         rest, self._talk.the_rest = self._talk.the_rest, ""
@@ -117,35 +118,3 @@ class Reflexes:
         self._cell.delete(DO_NOT_DISTURB)
         held = len(self._talk.outbox.missed)
         return "Do not disturb is off." + (f" You missed {count(held, 'thing')}." if held else "")
-
-    def _pin_in(self, text: str) -> tuple[str, str] | None:
-        """The digits and the rest of the request. Whatever may hold the PIN goes no further."""
-        if not self.pin.is_set:
-            return None
-        if (given := _PIN_GIVEN.search(text)) and (pin := digits_in(f"pin {given[1]}")):
-            return pin, text[: given.start()]
-        question, bare = self._talk.question, digits_in(text)
-        if question and question.wants_pin and yes_or_no(text) is None:
-            has_digits = len(re.findall(r"\d", digits(plain(text)))) >= 3
-            return (bare or "", "") if bare or has_digits else None
-        return (bare, "") if bare and len(bare) >= 4 and not question else None
-
-    async def _authenticate(self, pin: str, request: str, typed: bool) -> Exchange:
-        via: Literal["text", "voice"] = "text" if typed else "voice"
-        asking = [
-            goal["id"]
-            for goal in (item.value for item in self._cell.items("goals/", ["asking"]))
-            if goal["question"] and goal["question"]["kind"] == "pin"
-        ]
-        if accepted := bool(pin) and self.pin.try_out(pin):
-            if plain(request):
-                return self._talk.submit(Intent(text=request, via=via))
-            if asking:
-                return self._talk.submit(Intent(goal=asking[-1], verb="answer", via=via))
-        if accepted:
-            return self._talk.answer("PIN accepted.", typed)
-        if locked := self.pin.locked_for(time.time()):
-            wait = count(round(locked / 60) or 1, "minute")
-            return self._talk.answer(f"Too many wrong PINs. Try again in {wait}.", typed)
-        retry = "That isn't the PIN. Say just the digits."
-        return self._talk.answer(retry, typed, kind="ask", wants_pin=True)

@@ -19,6 +19,7 @@ from device.understanding import Understanding
 from device.utterance import Standing, Utterance
 from nora.errors import DiskFull
 from nora.language.text import plain
+from nora.messages import ROOM
 
 if TYPE_CHECKING:
     from device.realtime.engine import Realtime
@@ -104,6 +105,8 @@ class Responder:
     def _stops_speech(self, utterance: Utterance, request: str) -> bool:
         if not STOP.fullmatch(said := plain(request)) or self._mixer.is_playing("alarm"):
             return False
+        if self._talk.is_alerting(ROOM) and not utterance.garbled:
+            return False  # The Supervisor must hear of it, or the warning would come again.
         music = self._mixer.is_playing("music")
         if ALSO_FOR_WORK.search(said):
             return utterance.over_speech and not (music or self._talk.question)
@@ -119,7 +122,7 @@ class Responder:
                 self._talk.cell.trace("heard", intent=exchange.intent, ms_after_speech=times)
         except DiskFull as error:
             self.chime(tones.ERROR)
-            self._talk.answer(str(error), typed=False)
+            self._talk.answer(str(error))
         finally:
             self.in_hand -= 1
             self._mouth.wake()
@@ -129,11 +132,11 @@ class Responder:
         if utterance.is_answered:
             return utterance.offer
         await self._understanding.withdraw(utterance)
-        if reflex := self._reflexes.find(request, typed=False, audio=utterance.whole_audio):
+        if reflex := self._reflexes.find(request, audio=utterance.whole_audio):
             return await reflex()
         if utterance.doubted:
             self.chime(tones.ERROR)
-            return talk.answer("I didn't quite catch that. Say it again?", False, kind="ask")
+            return talk.answer("I didn't quite catch that. Say it again?", kind="ask")
         intent = utterance.intent(request)
         if self.realtime and not self._understanding.is_local():
             return await self.realtime.converse(intent, utterance.audio)

@@ -23,6 +23,7 @@ from nora.surface import Surface, changes, reads
 TAKEN_UP_WITHIN_SECONDS = 2
 QUICK_ANSWER_SECONDS = 3
 PATIENT_SECONDS = 30
+MAX_SOURCE_CHARACTERS = 200
 ANNOUNCEMENT_SECONDS = 12 * 3600
 
 Text = Annotated[
@@ -47,19 +48,20 @@ class VoiceSurface(Surface):
         self, call: Invocation, text: Text, wait: bool = False, patient: bool = False
     ) -> dict[str, Any]:
         """Say something. `wait` goes on until the work ends or asks; `patient`, up to 30 s."""
-        talk = self._conversation
-        if STOP.fullmatch(said := plain(text)) and not ALSO_FOR_WORK.search(said) and talk.hush():
-            exchange = Exchange(goals=[], silent=True, lines=["Okay."])
-        elif reflex := self._reflexes.find(text, typed=True):
+        talk, source, said = self._conversation, _source(call), plain(text)
+        hushing = STOP.fullmatch(said) and not ALSO_FOR_WORK.search(said)
+        if hushing and talk.hush() and not talk.is_alerting(source):
+            exchange = Exchange(source, goals=[], silent=True, lines=["Okay."])
+        elif reflex := self._reflexes.find(text, source):
             exchange = await reflex()
         else:
-            exchange = talk.submit(Intent(text=text))
+            exchange = talk.submit(Intent.of(source, text=text))
         return await self._attend(call, exchange, None if wait else patient * PATIENT_SECONDS)
 
     @reads(endless=True)
     async def ask(self, call: Invocation, text: Text) -> dict[str, Any]:
         """Ask something that can change nothing, and wait for the answer, unheard by the room."""
-        exchange = self._conversation.submit(Intent(text=text, read_only=True))
+        exchange = self._conversation.submit(Intent.of(_source(call), text=text, read_only=True))
         return await self._attend(call, exchange, None)
 
     @changes(timeout=PATIENT_SECONDS)
@@ -67,14 +69,25 @@ class VoiceSurface(Surface):
         self, call: Invocation, effector: str, args: dict[str, Any] | None = None
     ) -> dict[str, Any]:
         """Ask for one effector call, under the same guards as a spoken request."""
-        exchange = self._conversation.submit(Intent(effector=effector, args=args or {}))
+        intent = Intent.of(_source(call), effector=effector, args=args or {})
+        exchange = self._conversation.submit(intent)
         return await self._attend(call, exchange)
 
     @changes(timeout=PATIENT_SECONDS)
-    async def steer(self, call: Invocation, id: str, verb: Verb, text: str = "") -> dict[str, Any]:
-        """Amend, answer, pause, resume or stop a goal. Returns once the Supervisor has done so."""
-        said = text[:MAX_UTTERANCE_CHARACTERS]
-        exchange = self._conversation.submit(Intent(text=said, goal=id, verb=verb))
+    async def steer(
+        self, call: Invocation, id: str, verb: Verb, text: str = "", question: str = ""
+    ) -> dict[str, Any]:
+        """Amend, answer, pause, resume or stop a goal. Returns once the Supervisor has done so.
+
+        An answer that names its `question` is refused if the goal has moved on to another.
+        """
+        said, source = text[:MAX_UTTERANCE_CHARACTERS], _source(call)
+        intent = Intent.of(source, goal=id, verb=verb, question=question)
+        authentication = self._reflexes.authentication
+        if verb == "answer" and (given := authentication.find(said, source, goal=id)):
+            exchange = authentication.authenticate(given, source, intent)
+        else:
+            exchange = self._conversation.submit(intent.model_copy(update={"text": said}))
         await self._conversation.until(lambda: exchange.goals is not None, None)
         return await self._attend(call, exchange)
 
@@ -88,17 +101,17 @@ class VoiceSurface(Surface):
 
     @reads(endless=True)
     async def follow(self, call: Invocation) -> None:
-        """Every line that Nora says from now on, as progress."""
+        """Every line that Nora says from now on, as progress, less others' questions."""
 
         def follower(text: str) -> None:
             call.progress(text=text)
 
-        self._conversation.followers.append(follower)
+        self._conversation.followers[follower] = _source(call)
         try:
             follower("")
             await asyncio.Event().wait()
         finally:
-            self._conversation.followers.remove(follower)
+            del self._conversation.followers[follower]
 
     @changes()
     async def announce(self, text: Text, urgent: bool = False) -> str:
@@ -130,7 +143,7 @@ class VoiceSurface(Surface):
     @changes()
     async def set_pin(self, pin: str) -> None:
         """Set the PIN, or remove it with an empty one. `nora pin` keeps it off the command line."""
-        self._reflexes.pin.set(pin)
+        self._reflexes.authentication.pin.set(pin)
 
     @reads()
     async def speakers(self) -> list[str]:
@@ -180,6 +193,11 @@ class VoiceSurface(Surface):
         finally:
             exchange.attended = False
         return {"lines": exchange.lines, "goals": exchange.goals or []}
+
+
+def _source(call: Invocation) -> str:
+    """The broker proves the caller, so a page cannot speak as the room or as a terminal."""
+    return f"{call.caller}:{call.call.conversation or call.call.session}"[:MAX_SOURCE_CHARACTERS]
 
 
 def _samples(pcm: bytes) -> Samples:

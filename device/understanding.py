@@ -36,6 +36,7 @@ class Understanding:
     ) -> None:
         self._talk, self._transcriber = conversation, transcriber
         self._attention, self._reflexes = attention, reflexes
+        self._may_hold_pin = reflexes.authentication.may_hold_pin
         self.is_local: Callable[[], bool] = lambda: True
         self.on_withdrawal: Callable[[], object] = lambda: None
         self.understood = False
@@ -83,7 +84,7 @@ class Understanding:
     async def _transcribe(self, utterance: Utterance, spend: Spend | None) -> Heard:
         """Only what is surely for Nora may leave the device, and never a PIN."""
         addressed = utterance.named or utterance.standing is Standing.SUMMONED
-        may_leave = addressed and not self._reflexes.may_hold_pin("")
+        may_leave = addressed and not self._may_hold_pin("")
         remote = await self._transcriber.ask_server(utterance.audio) if may_leave else None
         heard = remote or await self._transcriber.transcribe(utterance.audio, self._expected, spend)
         # Over Nora no name is needed, and the canceller leaves too little of it to check.
@@ -100,7 +101,7 @@ class Understanding:
         return asked or self._is_for_the_voice(text) or self._transcriber.lexicon.is_familiar(text)
 
     def _is_for_the_voice(self, text: str) -> bool:
-        return self._reflexes.find(text, typed=False) is not None
+        return self._reflexes.find(text) is not None
 
     def _deserves_second_hearing(self, utterance: Utterance, heard: Heard) -> bool:
         expectant = utterance.standing in (Standing.FOLLOWING, Standing.SUMMONED)
@@ -110,7 +111,7 @@ class Understanding:
     async def _judge(self, utterance: Utterance, request: str, dangling: bool) -> Verdict:
         if self._is_for_the_voice(request) or STOP.fullmatch(plain(request)):
             return "complete"
-        if dangling or not self.is_local() or self._reflexes.may_hold_pin(request):
+        if dangling or not self.is_local() or self._may_hold_pin(request):
             return "unknown"
         try:
             utterance.offer = offer = self._talk.submit(utterance.intent(request, tentative=True))
@@ -122,7 +123,7 @@ class Understanding:
         return offer.deferred or "answered"
 
     async def _hear_again(self, utterance: Utterance, heard: Heard) -> tuple[Verdict, str]:
-        if self._reflexes.may_hold_pin(heard.text):
+        if self._may_hold_pin(heard.text):
             return "unknown", heard.text
         await asyncio.sleep(SECOND_HEARING_AFTER_SECONDS)
         sound = utterance.audio if utterance.named else utterance.whole_audio

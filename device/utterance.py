@@ -39,6 +39,7 @@ class Utterance:
     offer: Exchange | None = None  # The latest tentative intent.
     speaker: Speaker = field(default_factory=Speaker)
     doubted: bool = False  # "On" could as well have been "off", or a level another.
+    garbled: bool = False  # A few words over Nora, only taken for "stop".
     stages: dict[str, float] = field(default_factory=dict)
 
     @property

@@ -19,14 +19,21 @@ from nora.errors import CallFailed
 from nora.home import Home
 from nora.policy import OWNER, VIEWER
 
+TERMINAL = "terminal"
 CONNECT_SECONDS = 5
 GRACE_SECONDS = 5  # Beyond an effector's own limit, for a surface that has frozen.
 
 
 class Nora:
-    """A connection to the running Nora. With `read_only`, the broker refuses every change."""
+    """A connection to the running Nora. With `read_only`, the broker refuses every change.
 
-    def __init__(self, home: Path | str | None = None, read_only: bool = False) -> None:
+    Each is a conversation of its own, unless it names one to share: `nora say`'s is "terminal".
+    """
+
+    def __init__(
+        self, home: Path | str | None = None, read_only: bool = False, conversation: str = ""
+    ) -> None:
+        self._conversation = conversation
         self._inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
         member = VIEWER if read_only else OWNER
         self._caller = Caller(Home(home), member, lambda f, *a: self._inbox.put(partial(f, *a)))
@@ -77,6 +84,7 @@ class Nora:
     ) -> Any:
         """One call, with its progress and questions. An exception here cancels it."""
         events: list[Event] = []
+        call.conversation = call.conversation or self._conversation
         spec = self.effectors.get(call.effector)
         patience = spec.timeout + GRACE_SECONDS if spec and spec.timeout else None
         self._caller.send(call, events.append)
@@ -112,12 +120,15 @@ class Handle:
 
     def __init__(self, nora: Nora, goal_id: str) -> None:
         self._nora, self.id = nora, goal_id
+        self._question = ""
 
     def amend(self, text: str) -> str:
         return self._steer("amend", text)
 
     def answer(self, text: str) -> str:
-        return self._steer("answer", text)
+        """It is for the question that `wait` or `progress` last showed, if one did."""
+        question, self._question = self._question, ""
+        return self._steer("answer", text, question)
 
     def pause(self) -> str:
         return self._steer("pause")
@@ -130,11 +141,14 @@ class Handle:
 
     def progress(self) -> dict[str, Any]:
         """The goal as it stands: `status`, `progress`, `awaiting`, `findings`, `outcome`."""
-        return dict(self._nora.call("voice.goal", id=self.id))
+        return self.wait(0)
 
     def wait(self, timeout: float = 3600) -> dict[str, Any]:
         """The goal once it has ended, asks or is held, or as it stands after `timeout`."""
-        return dict(self._nora.call("voice.goal", id=self.id, wait=timeout))
+        goal = dict(self._nora.call("voice.goal", id=self.id, wait=timeout))
+        self._question = goal["awaiting"] or ""
+        return goal
 
-    def _steer(self, verb: str, text: str = "") -> str:
-        return " ".join(self._nora.call("voice.steer", id=self.id, verb=verb, text=text)["lines"])
+    def _steer(self, verb: str, text: str = "", question: str = "") -> str:
+        reply = self._nora.call("voice.steer", id=self.id, verb=verb, text=text, question=question)
+        return " ".join(reply["lines"])

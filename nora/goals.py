@@ -7,6 +7,7 @@ from pydantic import BaseModel
 
 from nora.bus.wire import Call, Fault, Kind
 from nora.cell import Cell
+from nora.deadline import Deadline
 from nora.errors import NoraError
 
 
@@ -74,6 +75,9 @@ class Question(BaseModel):
     kind: Literal["open", "confirm", "pin"] = "open"
     call: str | None = None  # The call that waits for the answer; None if the goal itself asks.
     holder: str | None = None  # The goal that is considering it; None once the person has it.
+    guarded: bool = True  # Leave for it needs the PIN, if one is set.
+    relayed: bool = False  # The call itself asks for this yes, and is told the answer.
+    conversation: str | None = None  # The one that it was put to.
     times_put: int = 0
     put_at: float = 0
 
@@ -86,6 +90,7 @@ class Owed(BaseModel):
     kind: Kind | None = None  # Known once it has been let through to its surface.
     approved: bool = False
     unasked: bool = False  # A change that the model chose when the person had only asked to know.
+    promised: bool = False  # A switch-off that is still wanted, however late.
     hung: bool = False  # The goal is suspended on its account.
 
 
@@ -108,6 +113,7 @@ class Goal(BaseModel):
     args: dict[str, Any] = {}
     origin: int | None = None  # The intent that began it.
     intent: int | None = None  # The latest intent that concerned it.
+    conversation: str | None = None  # That intent's. None for what Nora began by herself.
     read_only: bool = False
     stale: bool = False  # Wished for before an outage: ask before changing anything.
     restored: bool = False  # From a backup, so perhaps done since: ask, even to switch off.
@@ -122,6 +128,8 @@ class Goal(BaseModel):
     owed: dict[str, Owed] = {}
     results: list[Result] = []
     wake_at: float | None = None
+    countdown: Deadline | None = None  # If `wake_at` stands for a length of time.
+    stopping: str | None = None  # What to say once its calls have confirmed that they ended.
     cycles: int = 0  # Charged since the person last spoke of it.
     actions: list[str] = []  # Fingerprints of its latest calls, for the repetition guard.
 

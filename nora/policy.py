@@ -21,6 +21,7 @@ KEEPERS = (OWNER, SUPERVISOR, DATA)  # They may remove history.
 ITSELF, ANYONE = "<itself>", "<anyone>"
 
 GRANT_SECONDS = 60
+PIN_FILE = "pin.json"  # In the home, apart from the cell, which may be set aside.
 
 
 class Rule(NamedTuple):

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from pydantic_core import to_json
 
 from nora.cell import Cell
+from nora.deadline import Now, boot_id, since_boot
 from nora.errors import NoraError
 from nora.goals import OPEN, RUNNING, Goal, Move, Result, advance, open_goals
-from nora.messages import Line
+from nora.messages import ROOM, Line
 from supervisor.decision import Create
 
 MAX_OPEN_GOALS = 2_000
@@ -24,7 +25,10 @@ LINE_SECONDS = 12 * 3600  # A result that waited longer is better asked for agai
 
 class Clock(NamedTuple):
     wall: Callable[[], float] = time.time
-    steady: Callable[[], float] = time.monotonic  # For waits: the wall clock of a Pi can jump.
+    steady: Callable[[], float] = since_boot  # For waits: the wall clock of a Pi can jump.
+
+    def now(self) -> Now:
+        return Now(self.wall(), self.steady(), boot_id())
 
 
 class Agenda:
@@ -36,7 +40,7 @@ class Agenda:
             if goal.parent:
                 self._children[goal.parent].append(goal)
         self.changed = dict(self.goals)
-        self.speakers: set[str] = set()  # The goals that have spoken in this step.
+        self.speakers: dict[str, set[str]] = {}  # The goals that spoke in this step, by to whom.
 
     def create(self, op: Create, parent: Goal | None, **fields: Any) -> Goal:
         if len(self.goals) >= MAX_OPEN_GOALS:
@@ -46,7 +50,8 @@ class Agenda:
         number = self.cell.get("notes/last-goal", 0) + 1
         self.cell.put("notes/last-goal", number)
         if parent:
-            fields = {"parent": parent.id} | parent.model_dump(include={"read_only", "stale"})
+            inherited = {"read_only", "stale", "restored"}
+            fields = {"parent": parent.id} | parent.model_dump(include=inherited)
         described = op.model_dump(include={"title", "done_when", "pursuit", "args"})
         goal = Goal(id=f"g{number}", created=self.clock.wall(), **described, **fields)
         goal.origin = goal.intent
@@ -131,8 +136,12 @@ class Agenda:
     ) -> None:
         if goal:
             root = self.root(goal)
-            line = {"goal": root.id, "intent": root.intent} | line
+            line = {
+                "goal": root.id,
+                "intent": root.intent,
+                "conversation": root.conversation,
+            } | line
             if text and not root.read_only:
-                self.speakers.add(root.id)
+                self.speakers.setdefault(root.conversation or ROOM, set()).add(root.id)
         if text:
             self.cell.append("say", Line(text=text, expires=self.clock.wall() + seconds, **line))

@@ -5,6 +5,9 @@ import re
 from nora.goals import Goal, Question, Status
 from nora.language.names import Names
 from nora.language.text import is_request, plain, words, yes_or_no
+from nora.messages import ROOM, Intent
+from nora.redaction import redact
+from supervisor import steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, say, steer
 from supervisor.meaning import Meaning, content_words
@@ -53,14 +56,46 @@ def choice(text: str, choices: list[str]) -> str | None:
     return found[0] if len(found) == 1 else None
 
 
-def _open(beliefs: Beliefs) -> list[tuple[Goal, Question]]:
-    """The questions that the person has been asked, latest first."""
+def _asked(beliefs: Beliefs) -> list[tuple[Goal, Question]]:
+    """The questions that a person has been asked, latest first."""
     asked = [
         (goal, goal.question)
         for goal in beliefs.goals.values()
         if goal.status == Status.ASKING and goal.question and goal.question.holder is None
     ]
     return sorted(asked, key=lambda pair: -pair[1].put_at)
+
+
+def _open(beliefs: Beliefs) -> list[tuple[Goal, Question]]:
+    """Those of this conversation. What Nora asks by herself, she asks of the room."""
+    return [(g, q) for g, q in _asked(beliefs) if (q.conversation or ROOM) == beliefs.conversation]
+
+
+def asked_since(beliefs: Beliefs) -> bool:
+    """Whether a goal has asked something since this conversation last spoke."""
+    return any(question.put_at > beliefs.focus.at for _, question in _open(beliefs))
+
+
+def by_id(intent: Intent, beliefs: Beliefs) -> Decision:
+    """A button or a handle answers from any conversation, but only the question that it names."""
+    goal = beliefs.goals.get(intent.goal or "")
+    if goal and intent.question not in ("", goal.awaiting, redact(goal.awaiting or "")):
+        return say("I'm no longer asking that.")
+    if goal and intent.via == "voice" and not beliefs.is_ours(goal):  # A model's reading of speech.
+        return steer(goal.id, "resume")
+    return steering.by_id(intent.goal or "", "answer", intent.text, beliefs)
+
+
+def stray(text: str, beliefs: Beliefs) -> Decision | None:
+    """A yes or a no, while only others have been asked anything."""
+    others = [] if _open(beliefs) or _verdict(text) is None else _asked(beliefs)
+    if not others or len(plain(text).split()) > FRAGMENT_WORDS:
+        return None
+    for goal, question in others:
+        just_shown = steering.root_of(goal, beliefs).id == beliefs.focus.goal
+        if question.conversation is None or just_shown:
+            return steer(goal.id, "resume")  # It is put afresh, here.
+    return say("I haven't asked you anything here.")
 
 
 def _answer(goal: Goal, question: Question, text: str) -> Decision:

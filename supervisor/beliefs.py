@@ -1,6 +1,7 @@
 """What a deliberator may look at. Nothing here changes anything."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from nora.bus.wire import EffectorSpec
 from nora.cell import Cell, Item
 from nora.goals import Goal, load_goal
 from nora.language.grammar import Grammar, Match
+from nora.messages import ROOM
 from nora.settings import Settings
 from supervisor.decision import Clarification, Decision, qualified
 from supervisor.meaning import Meaning
@@ -39,6 +41,7 @@ class Beliefs:
     goals: dict[str, Goal]  # The open ones, oldest first.
     effectors: Mapping[str, EffectorSpec] = field(default_factory=dict)
     focus: Focus = field(default_factory=Focus)
+    conversation: str = ROOM  # Whose focus that is.
     now: float = 0
     consulted: dict[str, None] = field(default_factory=dict)  # In order, since it was cleared.
     meaning: Meaning = field(default_factory=Meaning)
@@ -74,6 +77,19 @@ class Beliefs:
     def work(self) -> list[Goal]:
         """The open goals that the person asked for, oldest first."""
         return [goal for goal in self.goals.values() if goal.parent is None]
+
+    def is_ours(self, goal: Goal) -> bool:
+        """Whether a bare "it" could mean it: it is this conversation's work, or nobody's."""
+        return goal.conversation in (None, self.conversation)
+
+    @contextmanager
+    def unfocused(self) -> Iterator[None]:
+        """For words that are read later, such as a routine's: in them, "it" means nothing."""
+        focus, self.focus = self.focus, Focus()
+        try:
+            yield
+        finally:
+            self.focus = focus
 
     def _get(self, key: str, default: Any) -> Any:
         self.consulted[key] = None

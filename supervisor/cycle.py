@@ -16,10 +16,11 @@ from nora.settings import Settings
 from nora.settings.governor import Limits
 from supervisor import governor
 from supervisor.agenda import Agenda, Clock
-from supervisor.beliefs import Beliefs, Focus
+from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, fail
 from supervisor.dispatch import Bus, Dispatch
 from supervisor.executive import WISH_SECONDS, Executive, Occasion, explain
+from supervisor.focus import Attention
 from supervisor.governor import Verdict
 from supervisor.intake import Intake
 from supervisor.model.deliberator import Deliberator, Think
@@ -54,13 +55,14 @@ class Supervisor:
         self._events: deque[Event] = deque()
         self._names_written: dict[str, float | None] | None = None
         grammar = Grammar(Vocabulary(phrases=skills.phrases))
-        focus = Focus.model_validate(cell.get("notes/focus", {}))
-        if focus.match and focus.match.intent not in skills.handlers:
-            focus = Focus()
-        self.beliefs = Beliefs(cell, settings, skills, grammar, agenda.goals, focus=focus)
+        self.beliefs = Beliefs(cell, settings, skills, grammar, agenda.goals)
+        self._attention = Attention(self.beliefs)
+        executive.on_stop = self._left_undone
         self.router = Router(self.beliefs, has_model=think is not None)
         self._model = Deliberator(self.beliefs, agenda, questions, executive, dispatch, think, wake)
-        self._intake = Intake(self.beliefs, agenda, self.router, executive, self._model)
+        self._intake = Intake(
+            self.beliefs, self._attention, agenda, self.router, executive, self._model
+        )
         with cell.transaction():
             self._recover()
 
@@ -73,13 +75,14 @@ class Supervisor:
             self._learn_names()
             for entry in intents:
                 self._intake.take(entry)
-            self._notice()
-            while self._events:
-                self._observe(self._events.popleft())
-            self._keep_time()
-            self._model.collect(self._govern)
-            while self._pursue():
-                pass
+            with self.beliefs.unfocused():
+                self._notice()
+                while self._events:
+                    self._observe(self._events.popleft())
+                self._keep_time()
+                self._model.collect(self._govern)
+                while self._pursue():
+                    pass
             self._attend()
             self._agenda.save()
         self._dispatch.send(self._post)
@@ -93,12 +96,17 @@ class Supervisor:
 
     def _attend(self) -> None:
         """A goal that has just spoken is what "it" and "that" now mean."""
-        if speakers := list(self._agenda.speakers):
-            self._agenda.speakers.clear()
+        while self._agenda.speakers:
+            conversation, speakers = self._agenda.speakers.popitem()
+            self._attention.turn_to(conversation)
             focus = self.beliefs.focus
-            focus.goal = speakers[0] if len(speakers) == 1 else None
+            focus.goal = speakers.pop() if len(speakers) == 1 else None
             focus.goal_at = self.beliefs.now
-            self.cell.put("notes/focus", focus)
+            self._attention.save()
+
+    def _left_undone(self, goal: Goal) -> Decision:
+        tidier = self.beliefs.skills.tidiers.get(goal.pursuit)
+        return tidier(goal, self.beliefs) if tidier else Decision()
 
     def _post(self, event: Event) -> None:
         self._events.append(event)
@@ -106,6 +114,7 @@ class Supervisor:
 
     def _recover(self) -> None:
         now = self._clock.wall()
+        self._follow_countdowns()
         for goal in self._agenda.goals.values():
             last_sign = max(self.cell.changed_at(f"goals/{goal.id}") or 0, goal.wake_at or 0)
             watching = any(owed.kind == "reads" for owed in goal.owed.values())
@@ -156,7 +165,9 @@ class Supervisor:
     def _keep_time(self) -> None:
         for goal, owed, hung_at in self._dispatch.timed():
             verdict = governor.while_blocked(hung_at, self._clock.steady())
-            if verdict == Verdict.HUNG and goal.status in RUNNING:
+            if verdict == Verdict.HUNG and owed.call.cancelled:
+                self._dispatch.give_up(owed)
+            elif verdict == Verdict.HUNG and goal.status in RUNNING:
                 owed.hung = True
                 waiting = listing(goal.progress.outstanding) if goal.progress else ""
                 what = waiting or f"the {surface_of(owed.call.effector)}"
@@ -166,17 +177,28 @@ class Supervisor:
             self._suspend(
                 goal, Verdict.UNANSWERED, f"Nobody answered my question: {goal.question.text}"
             )
+        self._follow_countdowns()
         for goal in self._agenda.goals.values():
             if goal.wake_at and goal.wake_at <= self._clock.wall() and goal.status in RUNNING:
-                goal.wake_at, goal.cycles, goal.actions = None, 0, []
+                goal.wake_at, goal.countdown, goal.cycles, goal.actions = None, None, 0, []
                 self._agenda.touch(goal)
+
+    def _follow_countdowns(self) -> None:
+        now = self._clock.now()
+        for goal in self._agenda.goals.values():
+            if goal.countdown:
+                goal.wake_at = now.wall + goal.countdown.left(now)
 
     def _pursue(self) -> bool:
         """One cycle for each goal that can move. False once none can."""
+        self.executive.tidy_up()
         self._dispatch.prepare()
         self._agenda.settle()
         moved = self._model.consult()
         for goal in [goal for goal in self._agenda.goals.values() if goal.status == Status.ACTIVE]:
+            if goal.status == Status.ACTIVE and goal.stopping is not None:
+                self.executive.conclude_stop(goal)
+                moved = True
             if goal.status != Status.ACTIVE or self._model.is_thinking(goal):
                 continue
             moved = True

@@ -33,6 +33,7 @@ class Revise(BaseModel):
     args: dict[str, Any] = {}
     done_when: str = ""
     wake_at: float | None = None
+    wake_in: float | None = None
 
 
 class Steer(BaseModel):
@@ -58,6 +59,8 @@ class Tool(BaseModel):
     args: dict[str, Any] = {}
     purpose: str = ""
     unasked: bool = False  # It needs the person's leave, though its effector is not guarded.
+    named: list[str] = []  # The arguments that the person chose by name.
+    promised: bool = False  # A switch-off: no outage makes it an old wish.
 
 
 class Say(BaseModel):
@@ -151,6 +154,11 @@ def revise(**args: Any) -> Decision:
 
 def wait_until(moment: float) -> Decision:
     return Decision(goals=[Revise(wake_at=moment)], wait=True)
+
+
+def wait_for(seconds: float) -> Decision:
+    """Real seconds, whatever is done to the clock."""
+    return Decision(goals=[Revise(wake_in=seconds)], wait=True)
 
 
 def steer(goal: str, verb: Verb, text: str = "", /, **args: Any) -> Decision:

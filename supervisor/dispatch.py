@@ -17,6 +17,7 @@ from supervisor.questions import MODEL, Questions
 
 SURFACE_RETURNS_WITHIN_SECONDS = 30  # Long enough for a busy Pi to restart it.
 OUTCOME_RETURNS_WITHIN_SECONDS = 120  # A machine that is cut off goes on with a change.
+STOPS_WITHIN_SECONDS = 15
 
 
 class Bus(Protocol):
@@ -36,9 +37,11 @@ class Dispatch:
         self._hung_at: dict[str, float] = {}
 
     def owe(self, goal: Goal, tool: Tool, authority: Authority | None = None) -> None:
-        call = Call(tool.name, tool.args, durable=True, authority=authority)
+        call = Call(tool.name, tool.args, durable=True, authority=authority, named=tool.named)
         purpose = tool.purpose or lower_first(goal.title)
-        goal.owed[call.id] = Owed(call=call, purpose=purpose, unasked=tool.unasked)
+        goal.owed[call.id] = Owed(
+            call=call, purpose=purpose, unasked=tool.unasked, promised=tool.promised
+        )
         self._owner[call.id], self._unsent[call.id] = goal, None
         self._agenda.touch(goal)
 
@@ -57,6 +60,25 @@ class Dispatch:
             self._forget(owed.call.id)
             self._bus.cancel(owed.call)
 
+    def withdraw(self, member: Goal, heir: Goal) -> None:
+        """Cancel its calls. A change that is under way stays owed, by `heir`, until it has ended."""
+        for owed in list(member.owed.values()):
+            asked = member.question
+            not_begun = asked and asked.relayed and asked.call == owed.call.id
+            under_way = owed.kind not in (None, "reads") and not owed.hung
+            self._forget(owed.call.id)
+            if under_way and not not_begun:
+                owed.call.cancelled, heir.owed[owed.call.id] = True, owed
+                self._owner[owed.call.id], self._unsent[owed.call.id] = heir, None
+            else:
+                self._bus.cancel(owed.call)
+
+    def give_up(self, owed: Owed) -> None:
+        """A cancelled call has not confirmed that it ended."""
+        self._bus.cancel(owed.call)
+        surface = surface_of(owed.call.effector)
+        self._end(owed.call.id, None, f"The {surface} hasn't confirmed it", "timeout")
+
     def timed(self) -> list[tuple[Goal, Owed, float]]:
         """The calls in flight, each with the moment from which its silence is a hang."""
         return [(g := self._owner[call], g.owed[call], due) for call, due in self._hung_at.items()]
@@ -73,6 +95,9 @@ class Dispatch:
         for call_id in list(self._unsent):
             goal = self._owner[call_id]
             owed = goal.owed[call_id]
+            if owed.call.cancelled:
+                stop_by = self._agenda.clock.steady() + STOPS_WITHIN_SECONDS
+                self._hung_at.setdefault(call_id, stop_by)
             if spec := self._bus.effectors.get(owed.call.effector):
                 self._missing_until.pop(call_id, None)
                 if self._let_through(goal, owed, spec):
@@ -98,6 +123,8 @@ class Dispatch:
         if (goal := self._owner.get(event.id)) is None:
             return None
         owed = goal.owed[event.id]
+        if owed.call.cancelled and not event.final:
+            return None
         self._hung_at.pop(event.id, None)
         self._agenda.touch(goal)
         revived = owed.hung and event.code != "gone"
@@ -117,7 +144,7 @@ class Dispatch:
         else:
             try:
                 self._hear(goal, owed, event)
-            except (ValidationError, TypeError):
+            except (ValidationError, TypeError, AttributeError):
                 self._bus.cancel(owed.call)
                 self._end(event.id, None, f"It sent a malformed {event.kind}", "invalid")
         return goal if revived and goal.status == Status.SUSPENDED else None
@@ -130,7 +157,8 @@ class Dispatch:
         asked = {
             key: event.value[key] for key in ("text", "choices", "about") if key in event.value
         }
-        question = Question(call=event.id, **asked)
+        leave = {"kind": "confirm", "relayed": True} if event.value.get("confirm") else {}
+        question = Question(call=event.id, **asked, **leave)
         # A goal holds one question. The answer restates its calls, and the others then ask again.
         if goal.question is None and question.text not in owed.call.answers:
             self._questions.pose(goal, question)
@@ -155,17 +183,21 @@ class Dispatch:
         return True
 
     def _leave_needed(self, goal: Goal, owed: Owed, spec: EffectorSpec) -> Question | None:
-        locked = self._agenda.cell.get("voice/has-pin") and not self._questions.granted()
-        if spec.kind == "guarded" and locked:
+        if spec.kind == "guarded" and self._questions.wants_pin(goal):
             text = f"To {owed.purpose}, I need your PIN."
             return Question(text=text, kind="pin", call=owed.call.id)
         if spec.kind == "guarded" or owed.unasked:
             text = f"Shall I {owed.purpose}?"
-        elif spec.kind == "changes" and goal.stale:
+        elif spec.kind == "changes" and goal.restored:
+            text = f"This comes from a backup. Shall I still {owed.purpose}?"
+        elif spec.kind == "changes" and goal.stale and not owed.promised:
             text = f"I was interrupted a while ago. Shall I still {owed.purpose}?"
         else:
             return None
-        return Question(text=text, kind="confirm", choices=["yes", "no"], call=owed.call.id)
+        call, guarded = owed.call.id, spec.kind == "guarded"
+        return Question(
+            text=text, kind="confirm", choices=["yes", "no"], call=call, guarded=guarded
+        )
 
     def _await_surface(self, owed: Owed) -> None:
         call, now = owed.call, self._agenda.clock.steady()
@@ -184,7 +216,7 @@ class Dispatch:
         goal = self._owner[call_id]
         spec = self._bus.effectors.get(goal.owed[call_id].call.effector)
         seconds = spec and governor.patience(spec, self._limits)
-        if seconds and goal.status in RUNNING and goal.question is None:
+        if seconds and goal.status in RUNNING and goal.question is None and goal.stopping is None:
             self._hung_at[call_id] = self._agenda.clock.steady() + seconds
 
     def _end(self, call_id: str, value: object, error: str | None, code: Fault | None) -> None:

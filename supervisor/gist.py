@@ -57,7 +57,8 @@ def steering_in(text: str, beliefs: Beliefs) -> Decision | None:
     if not goals or unexplained > 2:
         return None
     # A stop cannot be undone, and a lone "for now" may have meant one.
-    if len(goals) > 1 or unexplained > (verb != "stop"):
+    foreign = not beliefs.is_ours(goals[0]) and not content_words(said) - _FILLER
+    if len(goals) > 1 or foreign or unexplained > (verb != "stop"):
         return steering.which(verb, goals)
     return steering.apply(goals[0], verb, "", beliefs)
 

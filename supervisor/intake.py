@@ -9,6 +9,7 @@ from supervisor.agenda import Agenda
 from supervisor.beliefs import Beliefs, Focus
 from supervisor.decision import Decision, say
 from supervisor.executive import REPLY_SECONDS, WISH_SECONDS, Executive, Occasion, explain
+from supervisor.focus import Attention
 from supervisor.model.deliberator import Deliberator
 from supervisor.routing import Router
 
@@ -19,6 +20,7 @@ class Intake:
     def __init__(
         self,
         beliefs: Beliefs,
+        attention: Attention,
         agenda: Agenda,
         router: Router,
         executive: Executive,
@@ -26,12 +28,14 @@ class Intake:
     ) -> None:
         self._beliefs, self._agenda, self._router = beliefs, agenda, router
         self._executive, self._model, self._cell = executive, model, agenda.cell
+        self._attention = attention
         # The latest intent that was taken up in the talk, with the focus as it was before.
         self._undo: tuple[Intent, Occasion, Focus] | None = None
 
     def take(self, entry: Entry) -> None:
         intent, age = Intent.model_validate(entry.value), self._agenda.clock.wall() - entry.at
-        occasion = Occasion(intent=entry.seq, read_only=intent.read_only, stale=age > WISH_SECONDS)
+        occasion = Occasion(None, entry.seq, intent.conversation, intent.read_only)
+        occasion.stale = age > WISH_SECONDS
         receipt = Receipt(intent=entry.seq)
         try:
             if intent.retracts:
@@ -52,8 +56,7 @@ class Intake:
         self._agenda.settle()
 
     def _respond(self, intent: Intent, occasion: Occasion, receipt: Receipt) -> None:
-        if self._cell.changed_at("notes/focus") is None:  # History has been erased.
-            self._beliefs.focus = Focus()
+        self._attention.turn_to(intent.conversation)
         before = self._beliefs.focus.model_copy()
         decision = self._router.route(intent, occasion.stale)
         if not isinstance(decision, Decision):
@@ -63,15 +66,16 @@ class Intake:
         if asked := decision.clarification:
             choices = ["yes", "no"] if "yes" in asked.options else [*asked.options][:MOST_CHOICES]
             line = {"kind": "ask", "intent": occasion.intent, "choices": choices}
+            line["conversation"] = intent.conversation
             self._agenda.say(asked.text, None, REPLY_SECONDS, **line)
         if intent.read_only:
             return
         self._undo, focus = (intent, occasion, before), self._beliefs.focus
         self._model.interrupt()
-        if occasion.concerned:
-            focus.goal = occasion.concerned[0] if len(set(occasion.concerned)) == 1 else None
+        if occasion.subjects:
+            focus.goal = occasion.subjects[0] if len(set(occasion.subjects)) == 1 else None
             focus.goal_at = focus.at
-        self._cell.put("notes/focus", focus)
+        self._attention.save()
         reading = focus.match.intent if focus.match else None
         self._cell.trace(
             "decision", intent=occasion.intent, reading=reading, goals=occasion.concerned
@@ -82,7 +86,9 @@ class Intake:
             if goal.origin == seq:
                 self._executive.end(goal, Move.STOP)
         if self._undo and self._undo[1].intent == seq:
-            intent, occasion, self._beliefs.focus = self._undo
-            self._cell.put("notes/focus", self._beliefs.focus)
+            intent, occasion, focus = self._undo
+            self._attention.turn_to(intent.conversation)
+            self._beliefs.focus = focus
+            self._attention.save()
             if intent.tentative:  # It changed nothing, so it need leave no record.
                 self._agenda.discard(occasion.begun)

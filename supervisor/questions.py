@@ -45,14 +45,25 @@ class Questions:
             goal.answers[question.text] = text
             if owed:
                 owed.call.answers[question.text] = text
+        elif owed and question.relayed:
+            owed.call.answers[question.text] = "yes" if yes_or_no(text) else "no"
         elif owed:
-            owed.approved = self.granted() if question.kind == "pin" else bool(yes_or_no(text))
-            goal.stale = goal.stale and not owed.approved
-            return owed.approved
+            agreed = yes_or_no(text)
+            if agreed is False or not (agreed or question.kind == "pin"):
+                return False
+            # Without the PIN, if one is set, the call is held again and asks for it.
+            owed.approved = not (question.guarded and self.wants_pin(goal))
+            goal.stale, goal.restored = False, False
         return True
 
-    def granted(self) -> bool:
-        return policy.grant_holds(self._agenda.cell.changed_at("grant"), self._agenda.clock.wall())
+    def wants_pin(self, goal: Goal) -> bool:
+        """Whether one is set, and has not just been given in the goal's own conversation."""
+        cell, talk = self._agenda.cell, self._agenda.root(goal).conversation
+        if not (cell.get("voice/has-pin") or (cell.store.home.root / policy.PIN_FILE).exists()):
+            return False
+        grant = cell.item("grant")
+        fresh = grant and policy.grant_holds(grant.at, self._agenda.clock.wall())
+        return not (grant and fresh and grant.value == talk)
 
     def restart(self, goal: Goal) -> None:
         """After a restart or a resumption, the person hears the question afresh."""
@@ -95,6 +106,7 @@ class Questions:
         assert question
         text = f"I still need to know. {question.text}" if question.times_put else question.text
         question.times_put += 1
+        question.conversation = self._agenda.root(goal).conversation
         question.put_at = self._agenda.clock.wall()
         self._due[goal.id] = self._agenda.clock.steady() + seconds
         self._agenda.touch(goal)

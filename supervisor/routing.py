@@ -15,13 +15,12 @@ from nora.language.rewording import rewordings
 from nora.language.text import plain, yes_or_no
 from nora.messages import Intent
 from supervisor import answers, gist, steering
-from supervisor.beliefs import Beliefs, Focus
+from supervisor.beliefs import Beliefs
 from supervisor.decision import Create, Decision, Steer, begin, clarify, otherwise, say
 from supervisor.paraphrase import NEAR, NEAR_WITH_NO_MODEL, Paraphrases
 from supervisor.questions import MODEL
 from supervisor.skill import Parser, Request
 
-FOCUS_SECONDS = 300
 CLARIFICATION_SECONDS = 60
 MOST_CONSULTED = 20
 CARRIED = {"result"}  # Free text is not kept in the focus, but a sum's result is.
@@ -51,19 +50,13 @@ class Router:
         beliefs.understand = self._understand
 
     def route(self, intent: Intent, stale: bool = False) -> Decision | Deferral:
-        focus = self._beliefs.focus
-        if self._beliefs.now - max(focus.at, focus.goal_at) > FOCUS_SECONDS:
-            self._beliefs.focus = Focus()
         self._may_guess = not intent.tentative
         reading = self._read(intent)
         decision, match = reading.decision, reading.match
         if intent.tentative and (deferral := "unknown" if stale else self._deferral(reading)):
             return deferral
         if intent.read_only:
-            begun = [op for op in decision.goals if isinstance(op, Create)]
-            # Without the progress verb, or whoever asks would wait for that goal to end.
-            answer = decision.model_copy(update={"goals": begun})
-            return say(READ_ONLY) if self._changes(decision, match) else answer
+            return say(READ_ONLY) if self._changes(decision, match) else decision
         if stale and any(isinstance(op, Steer) and op.verb == "answer" for op in decision.goals):
             return Decision()  # An old yes is no leave. The question has been put again.
         self._attend(reading)
@@ -82,6 +75,8 @@ class Router:
             return Reading(
                 begin(DIRECT, f"Call {name}", "it has answered", name=name, args=intent.args)
             )
+        if intent.goal and intent.verb == "answer":
+            return Reading(answers.by_id(intent, self._beliefs))
         if intent.goal and intent.verb:
             return Reading(steering.by_id(intent.goal, intent.verb, intent.text, self._beliefs))
         return self._interpret(intent, in_talk=not intent.read_only)
@@ -123,6 +118,8 @@ class Router:
             reading = _first_claim([self._reworded(intent, in_talk)], reading)
         if reading:
             return reading
+        if in_talk and (stray := answers.stray(intent.text, self._beliefs)):
+            return Reading(stray)
         if self._has_model and self._may_guess:
             title = " ".join(intent.text.split())[:120]
             return Reading(begin(MODEL, title, "the request has been met", request=intent.text))
@@ -240,6 +237,8 @@ class Router:
         if not focus.clarification or self._beliefs.now - focus.at > CLARIFICATION_SECONDS:
             return None
         options = focus.clarification.options
+        if "yes" in options and answers.asked_since(self._beliefs):
+            return None
         if chosen := answers.choice(intent.text, list(options)):
             if reading := self._handle(intent, options[chosen]):
                 reading.decision.last_resort = False

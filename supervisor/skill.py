@@ -7,12 +7,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from importlib.metadata import entry_points
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from nora.goals import Goal
 from nora.language.grammar import RULES, Match, Phrase, kind_of
 from nora.language.phrasing import lower_first, sentence
-from nora.messages import Intent
+from nora.messages import Intent, Verb
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, call, fail, qualified
 
@@ -35,7 +35,9 @@ Parser = Callable[[str, Beliefs], Match | None]
 Pursuit = Callable[[Goal, Beliefs], Decision]
 Amender = Callable[[Goal, str, Beliefs], Decision | None]
 Reporter = Callable[[Any, Goal, Beliefs], Decision]
+Objector = Callable[[Goal, Verb, bool], str]
 Noticer = Callable[[Any, Beliefs], Decision]
+Hook = TypeVar("Hook")
 
 
 def _as_sent(goal: Goal, _: Beliefs) -> Decision:
@@ -61,7 +63,9 @@ class Skill:
         self.first_parsers: list[Parser] = []
         self.pursuits: dict[str, Pursuit] = {}
         self.amenders: dict[str, Amender] = {}
-        self.noticers: dict[str, Noticer] = {}
+        self.tidiers: dict[str, Pursuit] = {}
+        self.objectors: dict[str, Objector] = {}
+        self.noticers: list[tuple[str, Noticer]] = []
 
     def hears(
         self, *sentences: str, like: Sequence[str] = (), changes: bool = False
@@ -123,21 +127,35 @@ class Skill:
 
     def amends(self, pursuit: Pursuit) -> Callable[[Amender], Amender]:
         """Offered an utterance while such a goal is open. It declines what is not about it."""
+        return _entry(self.amenders, qualified(pursuit))
 
-        def register(amender: Amender) -> Amender:
-            self.amenders[qualified(pursuit)] = amender
-            return amender
+    def tidies(self, pursuit: Pursuit) -> Callable[[Pursuit], Pursuit]:
+        """Called when such a goal is stopped, to begin what must be done all the same."""
+        return _entry(self.tidiers, qualified(pursuit))
 
-        return register
+    def objects(self, pursuit: Pursuit) -> Callable[[Objector], Objector]:
+        """Asked before such a goal is paused or stopped, and whether with everything else.
+
+        It returns the reason to refuse, or nothing.
+        """
+        return _entry(self.objectors, qualified(pursuit))
 
     def notices(self, surface: str) -> Callable[[Noticer], Noticer]:
         """Called once with each event that the surface reports."""
 
         def register(noticer: Noticer) -> Noticer:
-            self.noticers[surface] = noticer
+            self.noticers.append((surface, noticer))
             return noticer
 
         return register
+
+
+def _entry(table: dict[str, Hook], name: str) -> Callable[[Hook], Hook]:
+    def register(hook: Hook) -> Hook:
+        table[name] = hook
+        return hook
+
+    return register
 
 
 def could_not(goal: Goal, cause: str) -> str:
@@ -162,7 +180,9 @@ class Skills:
         self.examples = {name: e for skill in each for name, e in skill.examples.items()}
         self.pursuits = {name: f for skill in each for name, f in skill.pursuits.items()}
         self.amenders = {name: f for skill in each for name, f in skill.amenders.items()}
-        self.noticers = [noticer for skill in each for noticer in skill.noticers.items()]
+        self.tidiers = {name: f for skill in each for name, f in skill.tidiers.items()}
+        self.objectors = {name: f for skill in each for name, f in skill.objectors.items()}
+        self.noticers = [noticer for skill in each for noticer in skill.noticers]
         self.parsers = [parser for skill in each for parser in skill.parsers]
         self.first_parsers = [parser for skill in each for parser in skill.first_parsers]
         self.phrases = [phrase for skill in each for phrase in skill.phrases]

@@ -33,6 +33,16 @@ def in_focus(beliefs: Beliefs) -> Goal | None:
     return beliefs.goals.get(beliefs.focus.goal or "")
 
 
+def root_of(goal: Goal, beliefs: Beliefs) -> Goal:
+    return root_of(beliefs.goals[goal.parent], beliefs) if goal.parent else goal
+
+
+def objection(goal: Goal, verb: Verb, beliefs: Beliefs, sweeping: bool = False) -> str:
+    """Why it is not to be paused or stopped, if it is not. `sweeping`: with everything else."""
+    objector = beliefs.skills.objectors.get(goal.pursuit)
+    return objector(goal, verb, sweeping) if objector and verb in ("pause", "stop") else ""
+
+
 def is_standing(goal: Goal, beliefs: Beliefs) -> bool:
     """A watch or a schedule, which the person has long stopped thinking of."""
     specs = (beliefs.effectors.get(owed.call.effector) for owed in goal.owed.values())
@@ -66,14 +76,14 @@ def apply(goal: Goal, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
         return steer(goal.id, verb, text) if asked else say("I haven't asked anything about that.")
     if goal not in candidates(verb, beliefs):
         return say(f"That is already {'running' if verb == 'resume' else goal.status}.")
+    if reason := objection(goal, verb, beliefs):
+        return say(reason)
     return say(f"{DONE[verb]}: {task(goal)}.") + steer(goal.id, verb)
 
 
 def by_id(goal_id: str, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
     if goal := beliefs.goals.get(goal_id):
-        while goal.parent:
-            goal = beliefs.goals[goal.parent]
-        return apply(goal, verb, text, beliefs)
+        return apply(root_of(goal, beliefs), verb, text, beliefs)
     ended = load_goal(beliefs.cell, goal_id)
     return say(progress(ended) if ended else f"I have no goal {goal_id}.")
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from appliance.terminal import show, show_json
 from nora.bus.wire import Call
-from nora.client import Nora
+from nora.client import TERMINAL, Nora
 from nora.errors import BadInput
 
 
@@ -20,7 +20,7 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    with Nora() as nora:
+    with Nora(conversation=TERMINAL) as nora:
         if args.effector is None:
             for name, spec in sorted(nora.effectors.items()):
                 show(f"{name:<24} {spec.kind:<8} {spec.description.partition(chr(10))[0]}")

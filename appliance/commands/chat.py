@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from appliance.terminal import show
 from nora.bus.wire import Call
-from nora.client import Nora
+from nora.client import TERMINAL, Nora
 from nora.errors import CallFailed, NoraError
 
 
@@ -27,11 +27,11 @@ def run(_: Namespace) -> None:
 
     def follow() -> None:
         while True:  # The Voice may be restarting.
-            with suppress(NoraError), Nora() as listener:
+            with suppress(NoraError), Nora(conversation=TERMINAL) as listener:
                 listener.run(Call("voice.follow"), print_line)
             threading.Event().wait(1)
 
-    with Nora() as nora, suppress(EOFError):
+    with Nora(conversation=TERMINAL) as nora, suppress(EOFError):
         threading.Thread(target=follow, daemon=True).start()
         following.wait(5)
         while (text := input(prompt).strip()) not in ("exit", "quit"):

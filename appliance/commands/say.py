@@ -8,7 +8,7 @@ from argparse import ArgumentParser, Namespace
 
 from appliance.terminal import show
 from nora.bus.wire import Call
-from nora.client import Nora
+from nora.client import TERMINAL, Nora
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -17,6 +17,6 @@ def arguments(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    with Nora() as nora:
+    with Nora(conversation=TERMINAL) as nora:
         call = Call("voice.say", {"text": " ".join(args.text), "wait": args.wait})
         nora.run(call, on_progress=lambda progress: show(progress["text"]))

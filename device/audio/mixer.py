@@ -20,6 +20,7 @@ class Track:
     def __init__(self, role: str, rate: int, on_end: Callable[[], None]) -> None:
         self.role, self._rate, self._on_end = role, rate, on_end
         self.gain = 1.0
+        self.urgent = role == "alarm"  # It is heard however low the volume was left.
         self._pieces: deque[tuple[Samples, float]] = deque()
         self._resamplers: dict[int, Resampler] = {}
         self._added = self._played = 0
@@ -87,7 +88,7 @@ class Mixer:
     def open(self, role: str, on_end: Callable[[], None] = lambda: None) -> Track:
         """`on_end` runs on the sound card's thread."""
         track = Track(role, self.rate, on_end)
-        track.gain = self._gain(role)
+        track.gain = self._gain(track)
         with self._lock:
             self._tracks.append(track)
         return track
@@ -106,16 +107,15 @@ class Mixer:
             tracks = self._tracks = [track for track in self._tracks if not track.ended]
         block = silence(count)
         for track in tracks:
-            gain = self._gain(track.role)
+            gain = self._gain(track)
             # Down at once, and back up over half a second.
             gain = min(gain, track.gain + 2 * count / self.rate)
             block += track.pull(count, at) * np.linspace(track.gain, gain, count, dtype=np.float32)
             track.gain = gain
         return block
 
-    def _gain(self, role: str) -> float:
-        # An alarm is heard however low the volume was left.
-        volume = max(self.volume, 40) if role == "alarm" else self.volume
+    def _gain(self, track: Track) -> float:
+        role, volume = track.role, max(self.volume, 40) if track.urgent else self.volume
         talk = self.attentive or self.is_playing("speech")
         ducked = talk or (role == "music" and self.is_playing("alarm"))
         return (volume / 100) ** 2 * (DUCKED.get(role, 1) if ducked else 1)

@@ -23,7 +23,7 @@ from nora.errors import DiskFull
 from nora.goals import load_goal
 from nora.language.text import words
 from nora.language.values import digits
-from nora.messages import Intent, Line
+from nora.messages import ROOM, Intent, Line, recent_remarks
 from nora.secrets import secret
 from nora.settings.voice import VoiceSettings
 
@@ -113,7 +113,7 @@ class Realtime:
             try:
                 session = await self._connect(for_turn=True)
                 if not recorded:
-                    self._talk.record("person", intent.text)
+                    self._talk.record("person", intent.text, ROOM)
                     recorded = True
                 await self._take_turn(session, intent, audio, exchanges)
                 return next(iter(exchanges), None)
@@ -193,7 +193,7 @@ class Realtime:
             case tools.IdentifySpeaker():
                 return intent.speaker or "unknown"
             case tools.Authenticate() if talk.cell.get("voice/has-pin"):
-                exchanges.append(talk.answer("Say your PIN.", False, kind="ask", wants_pin=True))
+                exchanges.append(talk.answer("Say your PIN.", kind="ask", wants_pin=True))
             case tools.RegisterIntent():
                 exchanges.append(
                     talk.submit(intent.model_copy(update={"text": arguments.text}), True)
@@ -289,17 +289,16 @@ class Realtime:
         except RealtimeFault as fault:
             raise RealtimeFault(str(fault), lasting=True) from None
         session.on_usage, self._active, self._admitted = self._count, None, False
-        for entry in self._talk.cell.tail("conversation", REMARKS_CARRIED_OVER):
-            if time.time() - entry.at < 3600:
-                role = "assistant" if entry.value["who"] == "nora" else "user"
-                await session.add_message(role, entry.value["text"][:500])
+        for remark in recent_remarks(self._talk.cell, ROOM, time.time())[-REMARKS_CARRIED_OVER:]:
+            role = "assistant" if remark["who"] == "nora" else "user"
+            await session.add_message(role, remark["text"][:500])
         return session
 
     def _give_way(self, fault: RealtimeFault) -> None:
         self._away_until = time.monotonic() + RETRY_AFTER_SECONDS
         if not self._admitted:
             self._admitted = True
-            self._talk.answer(f"{fault}, so I'm carrying on by myself.", False)
+            self._talk.answer(f"{fault}, so I'm carrying on by myself.")
 
     def _tokens_today(self) -> int:
         return int(self._talk.cell.get(USAGE, {}).get(str(date.today()), 0))

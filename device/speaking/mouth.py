@@ -12,6 +12,7 @@ from device.conversation import ACKNOWLEDGEMENT, Conversation
 from device.outbox import Pending, Urgency, is_quiet
 from device.speaking.pronunciation import summarised
 from device.speaking.synthesiser import Piece
+from nora.messages import ROOM
 from nora.settings.voice import VoiceSettings
 
 AHEAD_SECONDS = 2
@@ -102,6 +103,7 @@ class Mouth:
             loop.call_soon_threadsafe(over.set)
 
         self.speech = speech = Speech(pending, self._mixer.open("speech", played_out), over)
+        speech.track.urgent = pending.urgency == Urgency.ALERT
         text, rest = (pending.line.text, "") if pending.in_full else summarised(pending.line.text)
         self._talk.the_rest = rest or self._talk.the_rest
         shortened = pending.model_copy(
@@ -127,7 +129,7 @@ class Mouth:
                 speech.marks.append((track.added, piece.text))
             track.add(piece.samples, piece.rate)
             if first:
-                self._talk.note_said(speech.pending.line)
+                self._talk.note_said(speech.pending.line, ROOM)
                 self.on_start()
                 line, filler = pending.line, pending.line.text == ACKNOWLEDGEMENT
                 self._talk.cell.trace("said", intent=line.intent, goal=line.goal, filler=filler)
@@ -138,9 +140,10 @@ class Mouth:
     def _account(self, speech: Speech, text: str) -> None:
         pending, talk = speech.pending, self._talk
         heard = speech.heard if speech.cut else text or speech.words
-        talk.last_said = pending.line.text or speech.words
+        if not pending.line.text:
+            talk.note_said(pending.line.model_copy(update={"text": speech.words}), ROOM)
         if heard and not pending.recorded:
-            talk.record("nora", heard, cut_off=bool(speech.cut))
+            talk.record("nora", heard, pending.line.conversation, bool(speech.cut))
         is_news = pending.urgency != Urgency.ANSWER or pending.line.goal is not None
         is_news &= pending.line.kind != "ask"  # An open question is put again anyway.
         talk.outbox.remove(pending)

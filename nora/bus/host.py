@@ -107,7 +107,8 @@ class Host(Link):
         elif known == "started" and not effector.resumable:
             raise CallFailed("It was cut short, and I can't tell whether it took effect", "unknown")
         elif call.cancelled:
-            self._close(key, _cancelled(call), kept and known is not None)
+            ended = self._close(key, _cancelled(call), kept and known is not None)
+            self.publish(self._reply_topic(caller), ended)
         elif call.paused:
             return
         elif known is None and not self.surface.cell.now() <= call.deadline:
@@ -145,7 +146,7 @@ class Host(Link):
         def ended(task: "asyncio.Task[None]") -> None:
             del self._running[key]
             if task.cancelled() and invocation.call.cancelled:
-                self._close(key, _cancelled(call), kept)
+                self.publish(self._reply_topic(caller), self._close(key, _cancelled(call), kept))
 
         args = _validated(effector, call)
         mark(asking=False)

@@ -51,14 +51,21 @@ class Invocation:
         self._emit(Event(self.call.id, "progress", report.model_dump()))
 
     async def ask(
-        self, text: str, choices: Sequence[str] = (), about: str = "", acted: bool = False
+        self,
+        text: str,
+        choices: Sequence[str] = (),
+        about: str = "",
+        acted: bool = False,
+        confirm: bool = False,
     ) -> str:
         """Ask the caller. `about` names a value that a goal's environment may already hold.
 
-        With `acted`, the call has already changed something, and is not started again.
+        With `acted`, the call has already changed something, and is not started again. With
+        `confirm`, only a person can answer: never a model, and never an earlier answer.
         """
         if text not in self.call.answers:
-            question = {"text": text, "choices": list(choices), "about": about}
+            question: dict[str, Any] = {"text": text, "choices": list(choices), "about": about}
+            question |= {"confirm": True} if confirm else {}
             self._question = Event(self.call.id, "question", question)
             self._mark_asking(not acted)
             self._emit(self._question)

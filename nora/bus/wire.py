@@ -65,6 +65,11 @@ def surface_of(effector: str) -> str:
     return effector.partition(".")[0]
 
 
+def texts_in(args: dict[str, Any]) -> list[str]:
+    lists = (value if isinstance(value, list) else [value] for value in args.values())
+    return [value for values in lists for value in values if isinstance(value, str)]
+
+
 def start_by() -> float:
     return time.time() + START_WITHIN_SECONDS
 
@@ -83,6 +88,8 @@ class Call:
     notes: list[str] = field(default_factory=list)  # Amendments, in the person's words.
     answers: dict[str, str] = field(default_factory=dict)  # By the text of the question.
     authority: Authority | None = None
+    named: list[str] = field(default_factory=list)  # Arguments that a person chose by name.
+    conversation: str = ""  # Whose talk it is part of, if not just its connection's.
     session: str = ""  # The connection that sent it.
 
     def answer(self, question: str, text: str) -> None:

@@ -10,10 +10,12 @@ from nora.bus.wire import Authority, EffectorSpec
 from nora.goals import Goal, Question
 from nora.language.text import words
 from nora.language.values import address
+from nora.messages import ROOM, recent_remarks
 from nora.redaction import redact
 from supervisor.agenda import IMAGE
 from supervisor.beliefs import Beliefs
 from supervisor.meaning import content_words
+from supervisor.steering import root_of
 
 # Only a person may start a scan, or erase the record of what a model did.
 NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget")
@@ -60,9 +62,9 @@ def authority(goal: Goal, root: Goal, beliefs: Beliefs) -> Authority:
     return Authority(beliefs.cell.enter(goal.id).callable_among(allowed), hosts)
 
 
-def conversation_so_far(beliefs: Beliefs) -> list[str]:
-    remarks = beliefs.cell.tail("conversation", RECENT_REMARKS)
-    recent = (entry.value for entry in remarks if beliefs.now - entry.at < 3600)
+def conversation_so_far(goal: Goal, beliefs: Beliefs) -> list[str]:
+    own = root_of(goal, beliefs).conversation or ROOM
+    recent = recent_remarks(beliefs.cell, own, beliefs.now)[-RECENT_REMARKS:]
     return [f"{remark['who']}: {remark['text'][:REMARK_CHARACTERS]}" for remark in recent]
 
 
@@ -76,7 +78,7 @@ def messages(
     situation = {
         "time": f"{datetime.fromtimestamp(beliefs.now).astimezone():%A %Y-%m-%d %H:%M %Z}",
         "room": beliefs.settings.room,
-        "conversation": conversation_so_far(beliefs),
+        "conversation": conversation_so_far(goal, beliefs),
         "names": {
             k: _likeliest(beliefs.names(k), topic, MOST_NAMES)
             for k in beliefs.grammar.vocabulary.names

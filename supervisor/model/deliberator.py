@@ -99,7 +99,7 @@ class Deliberator:
             fault = task.exception()
             if goal and goal.question and goal.question.holder:
                 self._take_answer(goal, None if fault else task.result())
-            elif goal and goal.status == Status.ACTIVE:
+            elif goal and goal.status == Status.ACTIVE and goal.stopping is None:
                 try:
                     allowed = context.authority(goal, self._agenda.root(goal), self._beliefs)
                     decision = vet(task.result(), goal, allowed, self._beliefs)

@@ -21,6 +21,7 @@ from supervisor.model.proposal import (
     ToolCall,
 )
 from supervisor.questions import MODEL
+from supervisor.steering import root_of
 
 LONGEST_LINE = 600
 
@@ -123,8 +124,7 @@ def _changed(goal: Goal, beliefs: Beliefs) -> bool:
 
 def _only_to_know(goal: Goal, beliefs: Beliefs) -> bool:
     """Then a change can only be the model's own idea, or one planted in what it has read."""
-    while goal.parent:
-        goal = beliefs.goals[goal.parent]
+    goal = root_of(goal, beliefs)
     said = [goal.args.get("request", ""), *goal.notes]
     # "See whether it is on, and turn it off if so" asks for a change.
     later = [clause for text in said for clause in _NEXT_CLAUSE.split(text)[1:]]

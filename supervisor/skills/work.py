@@ -125,7 +125,7 @@ def progress(request: Request, beliefs: Beliefs) -> Decision | None:
 
 @skill.hears(f"{STOP} {ALL}", changes=True)
 def stop_all(_: Request, beliefs: Beliefs) -> Decision:
-    return _steer_all("stop", steering.candidates("stop", beliefs), beliefs)
+    return _steer_all("stop", steering.candidates("stop", beliefs), beliefs, sweeping=True)
 
 
 @skill.hears(f"{PAUSE} {ALL}", f"put {ALL} on hold", changes=True)
@@ -307,16 +307,23 @@ def _steer_one(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
     if (goal := steering.in_focus(beliefs)) and goal in goals:
         return steering.apply(goal, verb, "", beliefs)
     forgotten_watch = verb != "resume" and steering.is_standing(goals[0], beliefs)
-    if len(goals) == 1 and not forgotten_watch:
+    if len(goals) == 1 and not forgotten_watch and (verb == "resume" or beliefs.is_ours(goals[0])):
         return steering.apply(goals[0], verb, "", beliefs)
     return steering.which(verb, goals)
 
 
-def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs) -> Decision:
-    if len(goals) < 2:
-        return steering.apply(goals[0], verb, "", beliefs) if goals else otherwise(NOTHING[verb])
-    steers = [op for goal in goals for op in steer(goal.id, verb).goals]
-    return say(f"{steering.DONE[verb]} {count(len(goals), 'job')}.") + Decision(goals=[*steers])
+def _steer_all(verb: Verb, goals: list[Goal], beliefs: Beliefs, sweeping: bool = False) -> Decision:
+    reasons = {goal.id: steering.objection(goal, verb, beliefs, sweeping) for goal in goals}
+    goals = [goal for goal in goals if not reasons[goal.id]]
+    spared = " ".join(dict.fromkeys(filter(None, reasons.values())))
+    if not goals:
+        return say(spared) if spared else otherwise(NOTHING[verb])
+    decision = steering.apply(goals[0], verb, "", beliefs)
+    if len(goals) > 1:
+        steers = [op for goal in goals for op in steer(goal.id, verb).goals]
+        decision = say(f"{steering.DONE[verb]} {count(len(goals), 'job')}.")
+        decision += Decision(goals=[*steers])
+    return decision + say(spared) if spared else decision
 
 
 def _unless_claimed(decision: Decision, description: str = "") -> Decision:

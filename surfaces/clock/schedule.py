@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime
 from typing import Any, Literal, NamedTuple
 
+from nora.deadline import Now
 from nora.errors import BadInput
 from nora.scheduled import LONGEST_SECONDS, Scheduled
 
@@ -17,16 +18,6 @@ LATE_SECONDS = 60  # Anything later than this is missed.
 LATE_AT_START_SECONDS = 1
 DATES_REMEMBERED = 32
 WEEK_SECONDS = 7 * 86_400 + 3_600
-
-
-class Now(NamedTuple):
-    wall: float
-    steady: float
-    boot: str
-
-    @property
-    def booted_at(self) -> float:
-        return self.wall - self.steady
 
 
 class Due(NamedTuple):

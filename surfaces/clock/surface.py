@@ -3,17 +3,15 @@
 import asyncio
 import heapq
 import logging
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
 from typing import Annotated, Any, Literal
 from uuid import uuid4
 
 from pydantic import Field
 
 from nora.bus.invocation import Invocation
+from nora.deadline import Now, read_clocks
 from nora.errors import BadInput, CallFailed, NoraError
 from nora.language.times import Rule
 from nora.scheduled import LONGEST_SECONDS, RINGING_KINDS, SHORTEST_REPEAT_SECONDS, Scheduled
@@ -21,7 +19,7 @@ from nora.settings.clock import ClockSettings
 from nora.settings.routines import RoutinesSettings, timing
 from nora.surface import Surface, changes, reads
 from surfaces.clock import bell
-from surfaces.clock.schedule import Due, Now, Schedule
+from surfaces.clock.schedule import Due, Schedule
 
 JUMP_CHECK_SECONDS = 5  # While anything is scheduled, the two clocks are compared this often.
 STILL_WAKE_SECONDS = 600  # An alarm that was missed by less than this rings all the same.
@@ -34,16 +32,11 @@ Name = Annotated[str, Field(max_length=300)]
 log = logging.getLogger(__name__)
 
 
-@cache
-def _boot() -> str:
-    return Path("/proc/sys/kernel/random/boot_id").read_text().strip()
-
-
 class ClockSurface(Surface):
     name = "clock"
 
     def now(self) -> Now:
-        return Now(time.time(), time.clock_gettime(time.CLOCK_BOOTTIME), _boot())
+        return read_clocks()
 
     async def start(self) -> None:
         self._options, now = self.settings.of(ClockSettings), self.now()

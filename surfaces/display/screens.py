@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, Field, ValidationError
 from pydantic_core import to_json
 from websockets.asyncio.server import ServerConnection
 from websockets.exceptions import ConnectionClosed
@@ -32,8 +32,11 @@ log = logging.getLogger(__name__)
 class Wish(BaseModel):
     """All that a page can send."""
 
-    do: Literal["look", "say", "press", "stop", "ping"]
+    do: Literal["look", "say", "answer", "press", "stop", "ping"]
     what: str  # A board's id, some words, a control's fingerprint, or a goal's id.
+    page: str = Field("", max_length=64)  # Its conversation, which outlasts a lost connection.
+    goal: str = ""  # With `question`: what an answer is for.
+    question: str = ""
 
 
 @dataclass(eq=False)
@@ -144,7 +147,9 @@ class Screens:
             if wish.do == "ping":
                 await _send(screen, {})
             else:
-                await (await self._connect()).call(self._call_for(wish))
+                call = self._call_for(wish)
+                call.conversation = wish.page or screen.connection.id.hex
+                await (await self._connect()).call(call)
         except CallFailed as failure:
             await _send(screen, {"notice": str(failure)})
 
@@ -152,6 +157,9 @@ class Screens:
         """Always a call to the Voice, so the page can do what speech can, and no more."""
         if wish.do == "say":
             return Call("voice.say", {"text": wish.what})
+        if wish.do == "answer":
+            named = {"id": wish.goal, "question": wish.question}
+            return Call("voice.steer", {"verb": "answer", "text": wish.what, **named})
         if wish.do == "stop":
             return Call("voice.steer", {"id": wish.what, "verb": "stop"})
         for board in self._shelf.boards.values():

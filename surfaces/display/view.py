@@ -21,6 +21,7 @@ GOALS_SHOWN = 6
 MOST_STATES_COUNTED = 5
 
 _DOTS = {"online": "green", "on": "yellow", "running": "blue", "faulty": "orange"}
+_OF_A_QUESTION = ("text", "choices", "kind", "goal")
 
 View = dict[str, Any]
 
@@ -28,7 +29,8 @@ View = dict[str, Any]
 def room_view(cell: Cell) -> View:
     goals = [item.value for item in cell.items("goals/", statuses=OPEN)]
     asked_for = [goal for goal in reversed(goals) if not goal["parent"]]
-    put = [goal["question"] for goal in goals if goal["question"] and goal["status"] not in HELD]
+    asking = [goal for goal in goals if goal["question"] and goal["status"] not in HELD]
+    put = [goal["question"] | {"goal": goal["id"]} for goal in asking]
     question = max((q for q in put if not q["holder"]), key=lambda q: q["put_at"], default=None)
     remarks = cell.tail("conversation", REMARKS_SHOWN)
     shown = ("id", "title", "status", "progress")
@@ -37,7 +39,7 @@ def room_view(cell: Cell) -> View:
         "conversation": [entry.value | {"seq": entry.seq} for entry in remarks],
         "goals": [{name: goal[name] for name in shown} for goal in asked_for[:GOALS_SHOWN]],
         "more_goals": max(0, len(asked_for) - GOALS_SHOWN),
-        "question": question and {name: question[name] for name in ("text", "choices", "kind")},
+        "question": question and {name: question[name] for name in _OF_A_QUESTION},
     }
     return dict(redact_values(view))
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from nora.bus.async_caller import AsyncCaller
 from nora.bus.invocation import Invocation
-from nora.bus.wire import Authority, Call, EffectorSpec, surface_of
+from nora.bus.wire import Authority, Call, EffectorSpec, surface_of, texts_in
 from nora.errors import CallFailed
 from nora.policy import VOICE, WORKSHOP
 from surfaces.workshop.made import Made
@@ -103,12 +103,7 @@ def _authority(made: Made, call: Invocation, trial: bool) -> Authority | None:
     """A goal's own, if a model calls. If a person does, a model's code keeps its maker's hosts."""
     if given := call.call.authority:
         # A stored check's host is one that the owner named, or it would have failed its trial.
-        return Authority(given.effectors, given.hosts + ([] if trial else _texts(made.args)))
+        return Authority(given.effectors, given.hosts + ([] if trial else texts_in(made.args)))
     if made.hosts is None:
         return None
-    return Authority(made.uses, made.hosts + _texts(made.args) + _texts(call.call.args))
-
-
-def _texts(args: dict[str, Any]) -> list[str]:
-    lists = (value if isinstance(value, list) else [value] for value in args.values())
-    return [value for values in lists for value in values if isinstance(value, str)]
+    return Authority(made.uses, made.hosts + texts_in(made.args) + texts_in(call.call.args))

@@ -10,9 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nora.deadline import Now
 from nora.language.times import Rule
 from nora.scheduled import Scheduled
-from surfaces.clock.schedule import Now, Schedule
+from surfaces.clock.schedule import Schedule
 
 HOUR, DAY = 3_600, 86_400
 CHANGES = [

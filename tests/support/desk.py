@@ -25,6 +25,7 @@ class Desk:
         self.settings, self._think = Settings(self.home, settings), think
         self._skills = skills or Skills.installed()
         self.effectors, self.calls, self._listeners = {}, [], {}
+        self.stops_at_once, self._unseen = True, False
         self.skipped = 0  # Seconds that the test has moved the clock on.
         self.voice, self.cell = Cell.open(self.home, VOICE), Cell.open(self.home, OWNER)
         self.restart()
@@ -49,6 +50,9 @@ class Desk:
     def send(self, call, listener):
         self.calls.append(copy.deepcopy(call))
         self._listeners[call.id] = listener
+        if call.cancelled and self.stops_at_once:
+            listener(Event(call.id, "error", "It was cancelled", "cancelled"))
+            self._unseen = True
 
     def cancel(self, call):
         call.cancelled = True
@@ -101,6 +105,9 @@ class Desk:
     def step(self):
         with self._stamping():
             self.supervisor.step()
+            while self._unseen:
+                self._unseen = False
+                self.supervisor.step()
         lines = self.voice.unread("say")
         if lines:
             self.voice.advance("say", lines[-1].seq)

@@ -15,13 +15,13 @@ import numpy as np
 from pydantic_core import to_jsonable_python
 
 from nora.cell import Cell
+from nora.deadline import Now
 from nora.errors import NoraError
 from nora.policy import SUPERVISOR
 from nora.sound import SOCKET
 from supervisor.agenda import Clock
 from supervisor.cycle import Supervisor
 from supervisor.skill import Skills
-from surfaces.clock.schedule import Now
 from surfaces.clock.surface import ClockSurface
 from tests.support.appliance import eventually
 from tests.support.desk import Desk

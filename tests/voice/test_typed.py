@@ -5,7 +5,8 @@ import time
 import pytest
 import soundfile
 
-from device.pin import FREE_TRIES, Pin, digits_in
+from device.numbers import digits_in
+from device.pin import FREE_TRIES, Pin
 from tests.support.appliance import Appliance, eventually
 from tests.support.speech import CORI, JOHN, LJ, RATE, spoken
 
@@ -97,10 +98,10 @@ def test_a_typed_pin_is_never_stored(appliance):
 def test_wrong_pins_lock_out_even_the_right_one(desk):
     pin, now = Pin(desk.voice), time.time()
     pin.set("4821")
-    assert not any(pin.try_out("0000", now) for _ in range(FREE_TRIES))
-    assert not Pin(desk.voice).try_out("4821", now + 30)
+    assert not any(pin.try_out("0000", "room", now) for _ in range(FREE_TRIES))
+    assert not Pin(desk.voice).try_out("4821", "room", now + 30)
     assert desk.voice.get("grant") is None
-    assert pin.try_out("4821", now + 61)
+    assert pin.try_out("4821", "room", now + 61)
 
 
 @pytest.mark.parametrize(

@@ -10,20 +10,25 @@ const MOST_ROWS_FITTED = 100;
 const ZOOMS = [1, 0.9, 0.8, 0.72, 0.65, 0.58];
 const STATES = { idle: "Ready", away: "Not connected: this may be out of date" };
 const STATUSES = { asking: "needs an answer", paused: "paused", suspended: "stuck" };
+const PAGE = crypto.getRandomValues(new Uint32Array(3)).join("-"); // Each has its own conversation.
 
 const $ = (id) => document.getElementById(id);
 const view = {};
 let socket;
 let heardAt = 0;
 
-function send(verb, what) {
+function send(verb, what, about = {}) {
   const away = document.body.dataset.state === "away";
   $("notice").textContent = away ? "Nora is not connected, so that was not sent." : "";
   if (away) return false;
-  const transmit = () => socket.send(JSON.stringify({ do: verb, what }));
+  const transmit = () => socket.send(JSON.stringify({ do: verb, what, page: PAGE, ...about }));
   if (socket.readyState === WebSocket.OPEN) transmit();
   else socket.addEventListener("open", transmit); // The page has only just loaded.
   return true;
+}
+
+function answer({ goal, text }, words) {
+  return send("answer", words, { goal, question: text });
 }
 
 function drawState(state) {
@@ -99,7 +104,7 @@ const DRAW = {
   },
   question(question) {
     const choices = (question?.choices ?? []).map((choice) =>
-      el("button", { onclick: () => send("say", choice) }, choice),
+      el("button", { onclick: () => answer(question, choice) }, choice),
     );
     $("question").replaceChildren(...(question ? [el("p", {}, question.text), ...choices] : []));
     $("words").type = question?.kind === "pin" ? "password" : "text";
@@ -148,7 +153,8 @@ function tick() {
 $("ask").onsubmit = (event) => {
   event.preventDefault();
   const words = $("words").value.trim();
-  if (words && send("say", words)) $("words").value = "";
+  const isPin = view.question?.kind === "pin" && /^\d+$/.test(words);
+  if (words && (isPin ? answer(view.question, words) : send("say", words))) $("words").value = "";
 };
 
 addEventListener("resize", fit);
