@@ -55,6 +55,7 @@ def route(desk, text):
     beliefs = desk.supervisor.beliefs
     before, beliefs.now = beliefs.focus.model_copy(), time.time()
     start = time.perf_counter()
+    beliefs.let_focus_lapse()
     decision = desk.supervisor.router.route(Intent(text=text))
     seconds, match, beliefs.focus = time.perf_counter() - start, beliefs.focus.match, before
     return decision, match, seconds

@@ -60,6 +60,7 @@ class Authentication:
         """`answer` names the goal that it is for. Else it is for this conversation's question."""
         talk = self._talk
         if given.pin and self.pin.try_out(given.pin, source):
+            talk.drop_question(source)
             if plain(given.request) and not answer:
                 return talk.submit(Intent.of(source, text=given.request))
             if answer and answer.goal in self._asking(None):

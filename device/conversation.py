@@ -146,11 +146,14 @@ class Conversation:
     ) -> None:
         if who == "person":
             text = self.censor(text)
-            if source in self._said:
-                self._said[source].question = None
+            self.drop_question(source)
         remark = Remark(who=who, text=redact(text), cut_off=cut_off, conversation=source)
         with self._if_there_is_room():
             self.cell.append("conversation", remark)
+
+    def drop_question(self, source: str | None) -> None:
+        if source in self._said:
+            self._said[source].question = None
 
     def note_said(self, line: Line, source: str | None) -> None:
         before, said = self._said.pop(source, None), Said(line)

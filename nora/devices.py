@@ -29,6 +29,7 @@ COLOURS = {
     "white": (255, 255, 255),
 }
 OPENINGS = frozenset({"door", "window", "opening", "garage", "gate"})
+HAZARDS = frozenset({"smoke", "gas", "carbon_monoxide", "moisture"})
 SORT_OF_UNIT = {"°C": "temperature", "°F": "temperature", "W": "power"}
 LOW_BATTERY_PERCENT = 20
 RUNNING_WATTS = 10  # An appliance that draws this much is at work.
@@ -56,12 +57,20 @@ class Thing(BaseModel):
     binary: bool = False  # A sensor with a `state`, not a `value`.
     guarded: bool = False
     allowed: bool = False  # Guarded, and the owner has allowed it.
+    safe: bool = False  # The owner has said that it may be switched without being named.
     source: str = ""
 
     @property
     def full_name(self) -> str:
         said = self.room.casefold() in self.name.casefold()
         return self.name if said else f"{self.room} {self.name}"
+
+    def label(self, with_room: bool) -> str:
+        """As it stands in a sentence. Acronyms and people keep their capitals."""
+        said = (self.full_name if with_room else self.name).split()
+        return " ".join(
+            w.lower() if w.istitle() and len(w) > 1 and "'" not in w else w for w in said
+        )
 
 
 class Condition(BaseModel):

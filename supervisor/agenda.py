@@ -54,7 +54,7 @@ class Agenda:
             fields = {"parent": parent.id} | parent.model_dump(include=inherited)
         described = op.model_dump(include={"title", "done_when", "pursuit", "args"})
         goal = Goal(id=f"g{number}", created=self.clock.wall(), **described, **fields)
-        goal.origin = goal.intent
+        goal.origin, goal.restored = goal.intent, goal.restored or op.restored
         outer = self.cell.enter(parent.id) if parent else self.cell
         outer.create_child(goal.id, environment=op.environment, may_call=op.may_call)
         self.goals[goal.id], self._children[goal.id] = goal, []

@@ -19,6 +19,8 @@ from supervisor.meaning import Meaning
 if TYPE_CHECKING:
     from supervisor.skill import Skills
 
+FOCUS_SECONDS = 300
+
 
 class Focus(BaseModel):
     """What the talk has just been about, for "it", "that" and "what about…"."""
@@ -77,6 +79,10 @@ class Beliefs:
     def work(self) -> list[Goal]:
         """The open goals that the person asked for, oldest first."""
         return [goal for goal in self.goals.values() if goal.parent is None]
+
+    def let_focus_lapse(self) -> None:
+        if self.now - max(self.focus.at, self.focus.goal_at) > FOCUS_SECONDS:
+            self.focus = Focus()
 
     def is_ours(self, goal: Goal) -> bool:
         """Whether a bare "it" could mean it: it is this conversation's work, or nobody's."""

@@ -21,6 +21,7 @@ class Create(BaseModel):
     args: dict[str, Any] = {}
     environment: dict[str, Any] = {}
     may_call: list[str] = ["*"]
+    restored: bool = False  # Wished for in a backup.
 
 
 class End(BaseModel):

@@ -61,7 +61,7 @@ class Dispatch:
             self._bus.cancel(owed.call)
 
     def withdraw(self, member: Goal, heir: Goal) -> None:
-        """Cancel its calls. A change that is under way stays owed, by `heir`, until it has ended."""
+        """Cancel its calls. A change that is under way stays owed, by `heir`, until it ends."""
         for owed in list(member.owed.values()):
             asked = member.question
             not_begun = asked and asked.relayed and asked.call == owed.call.id

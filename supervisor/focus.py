@@ -1,10 +1,9 @@
 """Each conversation's own "it" and "that". The one writer of `notes/focus`."""
 
 from nora.messages import ROOM, focus_key
-from supervisor.beliefs import Beliefs, Focus
+from supervisor.beliefs import FOCUS_SECONDS, Beliefs, Focus
 
-FOCUS_SECONDS = 300
-MAX_CONVERSATIONS = 500  # Within those seconds. Past it, the one that was silent longest goes.
+MAX_CONVERSATIONS = 500  # Within FOCUS_SECONDS. Past it, the one that was silent longest goes.
 
 
 class Attention:
@@ -19,8 +18,7 @@ class Attention:
         erased = self._cell.changed_at(focus_key(conversation)) is None
         if erased or conversation != beliefs.conversation:
             self._load(conversation)
-        if beliefs.now - max(beliefs.focus.at, beliefs.focus.goal_at) > FOCUS_SECONDS:
-            beliefs.focus = Focus()
+        beliefs.let_focus_lapse()
 
     def save(self) -> None:
         key, now = focus_key(self._beliefs.conversation), self._beliefs.now

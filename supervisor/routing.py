@@ -57,7 +57,7 @@ class Router:
             return deferral
         if intent.read_only:
             return say(READ_ONLY) if self._changes(decision, match) else decision
-        if stale and any(isinstance(op, Steer) and op.verb == "answer" for op in decision.goals):
+        if stale and _answers(decision):
             return Decision()  # An old yes is no leave. The question has been put again.
         self._attend(reading)
         return decision
@@ -284,8 +284,10 @@ class Router:
 
     def _attend(self, reading: Reading) -> None:
         focus, match = self._beliefs.focus, reading.match
-        focus.at, focus.match, focus.consulted = self._beliefs.now, match, list(reading.consulted)
-        focus.clarification = reading.decision.clarification
+        focus.at, focus.clarification = self._beliefs.now, reading.decision.clarification
+        if not match and _answers(reading.decision):
+            return  # The talk is still about what the question was about.
+        focus.match, focus.consulted = match, list(reading.consulted)
         if match:
             kinds = self._beliefs.skills.names
             named = {kind_of(s): v for s, v in match.slots.items() if kind_of(s) in kinds}
@@ -293,6 +295,10 @@ class Router:
             if match.open_ended:
                 kept = {slot: match.slots[slot] for slot in match.slots.keys() & CARRIED}
                 focus.match = Match(intent=match.intent, slots=named | kept)
+
+
+def _answers(decision: Decision) -> bool:
+    return any(isinstance(op, Steer) and op.verb == "answer" for op in decision.goals)
 
 
 def _plainly(decision: Decision | None, replies: bool = False) -> Reading | None:

@@ -6,11 +6,10 @@ nora devices --all
 from argparse import ArgumentParser, Namespace
 from typing import Any
 
+from appliance.state import broker_pid, owners_cell
 from appliance.terminal import show, show_json
-from nora.cell import Cell
-from nora.errors import NoraError
+from nora.errors import CallFailed, NoraError
 from nora.home import Home
-from nora.policy import OWNER
 
 NAMED_FOR_EACH_REASON = 5
 
@@ -24,18 +23,29 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     from nora.settings import Settings  # Other commands start faster without pydantic.
-    from nora.settings.home import HomeSettings
+    from nora.settings.home import HomeSettings, address_of
 
     home = Home()
-    if not Settings.load(home).of(HomeSettings).broker:
+    settings = Settings.load(home)
+    if not (url := settings.of(HomeSettings).broker):
         raise NoraError(
             f'No home is set. Add broker = "mqtt://host" under [home] in {home.settings}'
         )
-    cell = Cell.open(home, OWNER)
-    broker = cell.get("world/home/broker")
-    if broker is None:
-        raise NoraError("Nora has not looked for devices yet. Start it with: nora run")
-    things, skipped = cell.get("world/home/things", []), cell.get("world/home/skipped", {})
+    cell = owners_cell()
+    broker, things = cell.get("world/home/broker"), cell.get("world/home/things")
+    skipped = cell.get("world/home/skipped", {})
+    if things is None or not broker_pid(home):
+        from appliance.survey import survey
+
+        broker = {"address": "{}:{}".format(*address_of(url)), "fault": ""}
+        try:
+            found = survey(settings)
+            things = [thing.model_dump(exclude_defaults=True) for thing in found.things.values()]
+            skipped = found.skipped
+        except CallFailed as failure:
+            broker["fault"] = str(failure)
+    if things is None:
+        raise NoraError(f"{broker['fault']} ({broker['address']}), so nothing has been found yet")
     if args.json:
         show_json({"broker": broker, "devices": things, "skipped": skipped})
         return
@@ -53,6 +63,8 @@ def _row(thing: dict[str, Any]) -> tuple[str, ...]:
     notes = [*thing.get("can", []), *(f'"{alias}"' for alias in thing.get("aliases", []))]
     if thing.get("guarded"):
         notes.append("guarded: asks first" if thing.get("allowed") else "guarded: read-only")
+    elif thing.get("safe"):
+        notes.append("safe")
     kind = f"{thing['kind']} ({thing['sort']})" if "sort" in thing else thing["kind"]
     return thing.get("room", ""), thing["name"], kind, thing["source"], ", ".join(notes)
 

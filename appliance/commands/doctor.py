@@ -6,7 +6,7 @@ The exit status is 1 if there is a fault. A note is something that Nora can run 
 from argparse import Namespace
 from collections.abc import Iterator
 
-from appliance.checks import Check, Finding, Level, fault, household, machine, nora, ok
+from appliance.checks import Check, Finding, Level, devices, fault, household, machine, nora, ok
 from appliance.terminal import show
 from nora.bus.endpoint import Endpoint
 from nora.errors import NoraError, missing_package
@@ -30,6 +30,7 @@ ON_THE_DEVICE: list[Check] = [
     machine.sound,
     machine.ping,
     household.broker,
+    devices.guards,
     household.keys,
     household.model,
     nora.display,

@@ -82,6 +82,14 @@ class HomeSettings(Section):
         "`locks`, `garage doors`, `gates`, `alarms`",
     )
     guard: list[str] = Field([], description="Other devices or scenes to treat like a lock")
+    safe: list[str] = Field(
+        [],
+        description="Plugs and the like that a group word or a model may switch without asking. "
+        "It also lifts a guard that came only from a name",
+    )
+    no_alerts: list[str] = Field(
+        [], description="Smoke, gas, CO or leak sensors that should not alert, such as one for rain"
+    )
     ignore: list[str] = Field([], description="Devices that Nora should know nothing of")
     rooms: dict[str, list[str]] = Field({}, description="Each room, with its devices' names")
     floors: dict[str, list[str]] = Field({}, description="Each floor, with its rooms")
@@ -89,13 +97,17 @@ class HomeSettings(Section):
     answer_seconds: float = Field(
         2.5, gt=0, le=10, description="How long a device has to report; a lock has four times that"
     )
+    travel_seconds: float = Field(
+        60, gt=0, description="How long a blind or a door may show no progress before it has failed"
+    )
     finished_seconds: float = Field(
         90, gt=0, description="How long an appliance must draw under 5 W to have finished"
     )
     discovery_prefix: Topic = Field("homeassistant", description="Home Assistant's prefix")
     frigate_prefix: Topic = Field("frigate", description="Frigate's topic prefix")
     zigbee_topics: list[Topic] = Field(
-        ["zigbee2mqtt"], description="Zigbee2MQTT's base topics; any of one level is found anyway"
+        ["zigbee2mqtt"],
+        description="Zigbee2MQTT's base topics; any of up to four levels is found anyway",
     )
     appear: bool = Field(True, description="Show Nora as a device in Home Assistant")
 

@@ -17,8 +17,8 @@ from supervisor.beliefs import Beliefs
 from supervisor.meaning import content_words
 from supervisor.steering import root_of
 
-# Only a person may start a scan, or erase the record of what a model did.
-NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget")
+# Only a person may start a scan, call a promise off, or erase the record of what a model did.
+NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget", "home.settle")
 CATALOGUE_CHARACTERS = 14_000  # Room for every effector that comes with Nora.
 MOST_NAMES = 30
 MOST_FACTS = 5

@@ -9,7 +9,7 @@ from nora.errors import BadInput
 from nora.goals import Goal
 from nora.language.durations import numerals
 from nora.language.grammar import Match
-from nora.language.phrasing import listing, sentence
+from nora.language.phrasing import listing, lower_first, sentence
 from nora.language.text import is_question, plain
 from nora.language.times import take_when
 from nora.scheduled import Scheduled
@@ -32,6 +32,7 @@ from supervisor.questions import MODEL
 from supervisor.routing import CANNOT
 from supervisor.skill import Request, Skill
 from supervisor.skills.clock import MAX_CHARACTERS, schedule_request
+from supervisor.skills.home.acting import only_switches_off
 
 _NAMED = re.compile(r"(?:(?:run|start|do|begin|activate) )?(?:(?:the|my|our) )?(.+?)(?: routine)?")
 _TIMED = re.compile(
@@ -121,7 +122,17 @@ def later(request: Request, beliefs: Beliefs) -> Decision | None:
         return None
     if not now.goals:
         return giving_way(now) if _refuses(now) else None
-    return schedule_request(rest, when, beliefs)
+    # The words are read again when they fall due, and by then "it" means nothing.
+    titles = _titles(now)
+    with beliefs.unfocused():
+        for words in (rest, *map(lower_first, titles[:1])):
+            if _titles(beliefs.understand(words)) == titles:
+                return schedule_request(words, when, beliefs)
+    return otherwise("Please say that again, with the name of what you mean.")
+
+
+def _titles(decision: Decision) -> list[str]:
+    return [op.title for op in decision.goals if isinstance(op, Create)]
 
 
 def _refuses(decision: Decision) -> bool:
@@ -131,12 +142,14 @@ def _refuses(decision: Decision) -> bool:
 def _begin_routine(name: str, beliefs: Beliefs, scheduled: bool) -> Decision:
     routine = _routines(beliefs)[name]
     quiet = scheduled and routine.speak == "problems"
-    return _begin(f"Run the {name} routine", routine.do, quiet, routine=name)
+    return _begin(f"Run the {name} routine", routine.do, quiet, routine=name, late=scheduled)
 
 
-def _begin(title: str, requests: list[str], quiet: bool = False, routine: str = "") -> Decision:
+def _begin(
+    title: str, requests: list[str], quiet: bool = False, routine: str = "", late: bool = True
+) -> Decision:
     state = {"requests": requests, "quiet": quiet, "routine": routine, "next": 0, "lines": []}
-    return begin(run, title, "each request has ended", **state)
+    return begin(run, title, "each request has ended", late=late, **state)
 
 
 @skill.pursues
@@ -156,7 +169,7 @@ def run(goal: Goal, beliefs: Beliefs) -> Decision:
         if any(isinstance(op, Create) for op in step.goals):
             # Waking renews the budget of cycles, which is sized for one request.
             state = {"next": number + 1, "lines": lines, "seen": seen}
-            return decision + Decision(goals=[Revise(args=state, wake_at=beliefs.now)])
+            return decision + Decision(goals=[Revise(args=state, wake_in=0)])
     return decision + finish(" ".join(filter(None, lines)) or ("" if quiet else "Done."))
 
 
@@ -189,8 +202,20 @@ def on_schedule(events: list[dict[str, Any]], beliefs: Beliefs) -> Decision:
         if item.kind == "routine" and on_time and item.name in _routines(beliefs) and not busy:
             decision += _begin_routine(item.name, beliefs, scheduled=True)
         if item.kind == "request" and beliefs.note(key := f"requests/{item.id}") == item.name:
-            if on_time:
-                decision += _begin(sentence(item.name).rstrip("."), [item.name])
+            # A switch-off was a promise, and is kept however late.
+            if on_time or (not item.recurs and only_switches_off(beliefs.understand(item.name))):
+                decision += _carry_out(item, beliefs)
             if not item.recurs:
                 decision += store(key, None)
+    return decision
+
+
+def _carry_out(request: Scheduled, beliefs: Beliefs) -> Decision:
+    decision = _begin(sentence(request.name).rstrip("."), [request.name])
+    asked_at, restored_at = (
+        beliefs.cell.changed_at(f"notes/{key}") or 0
+        for key in (f"requests/{request.id}", "restored")
+    )
+    for op in (op for op in decision.goals if isinstance(op, Create)):
+        op.restored = asked_at < restored_at and not request.recurs
     return decision

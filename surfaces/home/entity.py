@@ -86,6 +86,7 @@ class Entity:
     identity: set[str] = field(default_factory=set)  # Shared by other announcements of it.
     limits: dict[str, tuple[float, float]] = field(default_factory=dict)
     steps: dict[str, float] = field(default_factory=dict)  # The resolution of an attribute.
+    hears_empty: bool = False  # An empty message is its null, not a topic being cleared.
     lapses: dict[str, Lapse] = field(default_factory=dict)  # By attribute.
     # When the device said what a message says: 0 if that cannot be known.
     dated: Callable[[Message], float] = lambda message: 0 if message.retained else message.at

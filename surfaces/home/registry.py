@@ -1,42 +1,21 @@
 """Every adapter's entities as one home: each device once, named, placed and guarded."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import Self
+
+from rapidfuzz import fuzz
 
 from nora.devices import Thing
 from nora.errors import CallFailed
 from nora.language.rooms import FLOOR
 from nora.settings.home import HomeSettings
 from surfaces.home.entity import Adapter, Entity
+from surfaces.home.guards import CATEGORIES, Guard, Guards, declared_guard, guard_of
 from surfaces.home.naming import name_key, room_in, spoken, tidied
 
 MAX_THINGS = 10_000
 MAX_INVENTORY_BYTES = 2_800_000  # With rooms and guards added, it must fit one key of the cell.
-_HARMLESS = re.compile(
-    r"\b(lights?|lamps?|lighting|fan|heater|bell|chime|camera|leds?|blinds?|curtains?|shades?|child)\b"
-)
-_GUARDS = {
-    "garage doors": r"garage ?(door|opener|motor)|\bgarage( relay| switch| \d)?$",
-    "gates": r"\bgates?\b|\bbarrier\b",
-    "locks": r"\b(un|door|dead)?(lock|bolt|latch)s?\b|\bstrike\b",
-    "alarms": r"\balarm\b|\bsiren\b|\b(dis)?arm\b",
-}
-
-
-def guard_of(thing: Thing) -> str:
-    """Which guarded category a thing is in, if any. A plain relay is known only by its name."""
-    declared = {"lock": "locks", "alarm": "alarms", "garage": "garage doors", "gate": "gates"}
-    if thing.kind in ("sensor", "person", "group", "thermostat"):
-        return ""
-    if category := declared.get(thing.kind) or declared.get(thing.sort):
-        return category
-    name = re.sub(r"(?<=[a-z])(?=[A-Z0-9])", " ", thing.full_name).casefold()
-    if _HARMLESS.search(name) or (thing.kind == "light" and not re.search("door|gate", name)):
-        return ""
-    if thing.kind == "cover" and "garage" in name and thing.sort in ("", "door", "shutter"):
-        return "garage doors"
-    found = next((kind for kind, words in _GUARDS.items() if re.search(words, name)), "")
-    return found or ("locks" if thing.kind == "switch" and re.search(r"\bdoor\b", name) else "")
+NEARLY = 80  # How alike a name must be for a misspelt guard to hold it all the same.
 
 
 class Registry:
@@ -45,12 +24,14 @@ class Registry:
         adapters: Sequence[Adapter],  # The most trusted first.
         settings: HomeSettings,
         aliases: Mapping[str, str],
+        remembered: Guards | None = None,
     ) -> None:
         self.entities: dict[str, Entity] = {}
         self.things: dict[str, Thing] = {}
         self.skipped = {what: why for adapter in adapters for what, why in adapter.skipped.items()}
         self._settings = settings
-        self._guards: dict[str, str] = {}
+        self.unmatched: list[tuple[str, str]] = []  # Settings' entries that name no device.
+        self._guards: dict[str, str] = {}  # From another announcement, or another part of a device.
         self._merge(adapters)
         self._named = self._index()
         for name in settings.ignore:
@@ -59,31 +40,53 @@ class Registry:
                 self.things.pop(thing.id, None)
                 self.entities.pop(thing.id, None)
         self._place()
-        self._guard()
+        self._guard(remembered or {})
+        self.quiet = {t.id for name in settings.no_alerts for t in self._listed(name, "no_alerts")}
         for alias, thing_id in aliases.items():
             if owner := self.things.get(thing_id):
                 owner.aliases = [*owner.aliases, alias]
         self._named = self._index()
 
-    def find(self, names: Iterable[str], to_change: bool = False) -> list[Thing]:
-        """Things by id or by whole name. A group stands for its members."""
-        found: dict[str, Thing] = {}
-        for name in names:
-            things = (
-                [self.things[name]] if name in self.things else self._named.get(name_key(name), [])
-            )
-            if to_change and len(things) > 1:
-                things = [thing for thing in things if thing.kind != "sensor"]
-                things = [t for t in things if name_key(t.name) == name_key(name)] or things
-            if not things:
-                raise CallFailed(f"I don't know a device called {name[:80]}", "invalid")
-            if to_change and len(things) > 1:
-                options = ", ".join(f"{thing.full_name} ({thing.id})" for thing in things[:6])
-                raise CallFailed(f"{name} could be any of: {options}", "invalid")
-            for thing in things:
-                ids = thing.members if thing.kind == "group" else [thing.id]
-                found |= {member: self.things[member] for member in ids}
-        return list(found.values())
+    @classmethod
+    def of(cls, things: Iterable[Thing]) -> Self:
+        """Things that were placed and guarded before. They can be named, but not reached."""
+        registry = cls([], HomeSettings(), {})
+        registry.things = {thing.id: thing for thing in things}
+        registry._named = registry._index()
+        return registry
+
+    def find(self, names: Iterable[str]) -> list[Thing]:
+        """All that goes by any of these ids or whole names."""
+        return self.members(thing for name in names for thing in self._known(name))
+
+    def one(self, name: str) -> Thing:
+        """The one thing to change that goes by an id or a whole name."""
+        things = self._known(name)
+        if len(things) > 1:
+            things = [thing for thing in things if thing.kind != "sensor"] or things
+            things = [t for t in things if name_key(t.name) == name_key(name)] or things
+        if len(things) > 1:
+            options = ", ".join(f"{thing.full_name} ({thing.id})" for thing in things[:6])
+            raise CallFailed(f"{name} could be any of: {options}", "invalid")
+        return things[0]
+
+    def members(self, things: Iterable[Thing]) -> list[Thing]:
+        """A group stands for its members."""
+        ids = (key for t in things for key in (t.members if t.kind == "group" else [t.id]))
+        return [self.things[key] for key in dict.fromkeys(ids) if key in self.things]
+
+    def is_shared(self, thing: Thing) -> bool:
+        """Whether its name alone does not say which it is."""
+        same = self._named.get(name_key(thing.name), [])
+        return sum(name_key(other.name) == name_key(thing.name) for other in same) > 1
+
+    def _called(self, name: str) -> list[Thing]:
+        return [self.things[name]] if name in self.things else self._named.get(name_key(name), [])
+
+    def _known(self, name: str) -> list[Thing]:
+        if not (things := self._called(name)):
+            raise CallFailed(f"I don't know a device called {name[:80]}", "invalid")
+        return things
 
     def _merge(self, adapters: Sequence[Adapter]) -> None:
         claimed: dict[str, list[Thing]] = {}
@@ -133,9 +136,9 @@ class Registry:
         return named
 
     def _listed(self, name: str, setting: str) -> list[Thing]:
-        things = [self.things[name]] if name in self.things else self._named.get(name_key(name), [])
-        if not things:
+        if not (things := self._called(name)):
             self.skipped[f"{name} (in home.{setting})"] = "no device has that name"
+            self.unmatched.append((setting, name))
         return things
 
     def _place(self) -> None:
@@ -155,24 +158,62 @@ class Registry:
             named = FLOOR.match(thing.full_name)
             thing.floor = floors.get(name_key(room), thing.floor or (named[0] if named else ""))
 
-    def _guard(self) -> None:
-        things, guards = self.things, self._guards
-        guards |= {t.id: guard for t in things.values() if (guard := guard_of(t))}
-        for name in self._settings.guard:
-            for thing in self._listed(name, "guard"):
-                ids = thing.members if thing.kind == "group" else [thing.id]
-                guards |= {
-                    i: guards.get(i, "other") for i in ids if i in things and things[i].states
-                }
-        allow = self._settings.allow
-        categories = {kind for kind in _GUARDS for name in allow if name_key(name) == kind}
-        named = (name for name in allow if name_key(name) not in _GUARDS)
+    def _guard(self, remembered: Guards) -> None:
+        things, settings = self.things, self._settings
+        for thing in self.members(t for name in settings.safe for t in self._listed(name, "safe")):
+            thing.safe = True
+        self.guards = {k: g for k, g in remembered.items() if g.entry in ("", *settings.guard)}
+        for thing in things.values():
+            if category := guard_of(thing) or self._guards.get(thing.id):
+                self._hold(thing, category)
+        held = self._entries() | self._heirs() | self.guards
+        categories = {
+            kind for kind in CATEGORIES for name in settings.allow if name_key(name) == kind
+        }
+        named = (name for name in settings.allow if name_key(name) not in CATEGORIES)
         allowed = {thing.id for name in named for thing in self._listed(name, "allow")}
-        for thing in (things[i] for i in guards if i in things):
-            thing.guarded = True
-            thing.allowed = thing.id in allowed or guards[thing.id] in categories
+        for thing in (things[key] for key in held if key in things):
+            guard = held[thing.id]
+            if not thing.safe or guard.entry or declared_guard(thing) or thing.id in self._guards:
+                thing.guarded, thing.safe = True, False
+                thing.allowed = thing.id in allowed or guard.category in categories
         for thing in (thing for thing in things.values() if thing.members):
             thing.members = [member for member in thing.members if member in things]
             parts = [thing, *(things[member] for member in thing.members)]
-            if thing.kind == "scene" and (held := [part for part in parts if part.guarded]):
-                thing.guarded, thing.allowed = True, all(part.allowed for part in held)
+            if thing.kind == "scene" and (inside := [part for part in parts if part.guarded]):
+                thing.guarded, thing.allowed = True, all(part.allowed for part in inside)
+
+    def _hold(self, thing: Thing, category: str, entry: str = "") -> None:
+        entry = entry or (self.guards[thing.id].entry if thing.id in self.guards else "")
+        identity = sorted(self.entities[thing.id].identity)
+        self.guards[thing.id] = Guard(
+            category=category, entry=entry, kind=thing.kind, identity=identity
+        )
+
+    def _entries(self) -> Guards:
+        """Hold what `home.guard` names. Returns what an entry that names nothing may have meant."""
+        near: Guards = {}
+        for entry in self._settings.guard:
+            listed = self._listed(entry, "guard")
+            for thing in (thing for thing in self.members(listed) if thing.states):
+                self._hold(thing, guard_of(thing) or self._guards.get(thing.id, "other"), entry)
+            if not listed:
+                alike = (k for k in self._named if fuzz.ratio(k, name_key(entry)) >= NEARLY)
+                meant = self.members(thing for key in alike for thing in self._named[key])
+                near |= {t.id: Guard(category="other", entry=entry) for t in meant if t.states}
+        return near
+
+    def _heirs(self) -> Guards:
+        """Guarded hardware that is now announced under another id."""
+        lost = {
+            (identity, guard.kind): guard
+            for key, guard in self.guards.items()
+            if key not in self.things
+            for identity in guard.identity
+        }
+        return {
+            key: lost[identity, entity.thing.kind]
+            for key, entity in (self.entities.items() if lost else ())
+            for identity in entity.identity
+            if (identity, entity.thing.kind) in lost
+        }

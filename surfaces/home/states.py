@@ -90,8 +90,9 @@ class States:
             if len(self._latest) > KEPT_TOPICS:
                 del self._latest[next(iter(self._latest))]
         routes = self._routes.matching(topic)
-        for entity, readers in routes if size else ():
-            self._read(entity, readers, message, live=True)
+        for entity, readers in routes:
+            if size or entity.hears_empty:
+                self._read(entity, readers, message, live=True)
         return bool(routes)
 
     def values(self, thing: str) -> Values:

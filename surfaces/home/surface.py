@@ -7,21 +7,28 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from nora.bus.invocation import Invocation
 from nora.cell import Cell
-from nora.devices import COLOURS, Condition, Thing
+from nora.devices import COLOURS, Condition, Thing, Values
 from nora.errors import CallFailed
 from nora.settings import Settings
 from nora.settings.home import HomeSettings
 from nora.surface import Surface, changes, guarded, reads
+from nora.switching import MAX_DELAY_SECONDS, leaves_a_debt
 from surfaces.home import watching
 from surfaces.home.control import Outcome
+from surfaces.home.debts import Debts
+from surfaces.home.hazards import Hazards
 from surfaces.home.house import House
+from surfaces.home.leave import leave_for
 from surfaces.home.naming import spoken
 
 MAX_ALIASES = 500
 MAX_READ = 5_000
 
 Names = Annotated[list[str], Field(min_length=1, description="Whole names, or ids")]
+Ids = Annotated[list[str], Field(min_length=1, description="Their ids")]
+Lasting = Annotated[float, Field(gt=0, le=MAX_DELAY_SECONDS, description="Seconds until it ends")]
 Places = Annotated[list[str], Field(min_length=1, description="As Frigate names them")]
 Percent = Annotated[float, Field(ge=-100, le=100)]
 State = Literal[
@@ -42,14 +49,18 @@ class HomeSurface(Surface):
         return bool(settings.of(HomeSettings).broker)
 
     async def start(self) -> None:
-        self._house = House(self, self._options)
+        self._house = house = House(self, self._options)
+        self._debts, self._hazards = Debts(self, house), Hazards(self, house)
+        self._paying = asyncio.create_task(self._debts.run())
 
     async def stop(self) -> None:
+        self._paying.cancel()
         self._house.close()
 
     @changes(timeout=20)
     async def set(
         self,
+        call: Invocation,
         devices: Names,
         state: State | None = None,
         brightness: Percent | None = None,
@@ -59,30 +70,67 @@ class HomeSurface(Surface):
         position: Percent | None = None,
         target: Annotated[float, Field(description="A thermostat's degrees")] | None = None,
         relative: Annotated[bool, Field(description="Add the numbers to the present")] = False,
+        lasting: Lasting | None = None,
     ) -> list[Outcome]:
         """Switch or adjust devices. Only the verdict `done` means that a device confirmed it.
 
-        It refuses locks, garage doors, gates and alarms: see `set_guarded`.
+        It asks about a plug or a heater that no person named. It refuses locks, garage doors,
+        gates and alarms: see `set_guarded`.
         """
-        things = await self._find(devices, to_change=True)
-        if held := [thing.full_name for thing in things if thing.guarded]:
-            raise CallFailed(f"{held[0]} is guarded: it needs home.set_guarded", "refused")
         if colour is not None and colour not in COLOURS:
             raise CallFailed(f"The colours are {', '.join(COLOURS)}", "invalid")
         levels = {"brightness": brightness, "kelvin": kelvin, "speed": speed, "position": position}
-        return await self._change(
-            things, relative, state=state, colour=colour, target=target, **levels
-        )
+        change = _change(relative, state=state, colour=colour, target=target, **levels)
+        return await self._switch(call, devices, change, lasting, relative)
 
     @guarded(timeout=50)
     async def set_guarded(
-        self, devices: Names, state: State | None = None, position: Percent | None = None
+        self,
+        call: Invocation,
+        devices: Names,
+        state: State | None = None,
+        position: Percent | None = None,
+        lasting: Lasting | None = None,
     ) -> list[Outcome]:
         """Work a lock, garage door, gate or alarm. It must be listed in `home.allow`."""
-        things = await self._find(devices, to_change=True)
-        if held := [thing.full_name for thing in things if thing.guarded and not thing.allowed]:
-            raise CallFailed(f"{held[0]} is read-only until it is listed in home.allow", "refused")
-        return await self._change(things, False, state=state, position=position)
+        change = _change(False, state=state, position=position)
+        return await self._switch(call, devices, change, lasting, confirmed=True)
+
+    @changes(resumable=True)
+    async def promise(
+        self,
+        call: Invocation,
+        devices: Names,
+        after: Annotated[float, Field(ge=0, le=MAX_DELAY_SECONDS, description="Seconds")],
+        state: Literal["off", "closed"] = "off",
+    ) -> list[Outcome]:
+        """Switch devices off later, or as soon after that as they can be reached."""
+        with suppress(CallFailed):
+            await self._house.ready()
+        change, registry = {"state": state}, self._house.known()
+        things, left = await leave_for(call, registry, devices, change, confirmed=False)
+        able = [thing for thing in things if state in thing.states]
+        self._debts.owe([(thing, change) for thing in able], after, lent=False)
+        return [
+            *(Outcome(t.id, t.full_name, "promised", owed=change) for t in able),
+            *(Outcome(t.id, t.full_name, "unable") for t in things if state not in t.states),
+            *(Outcome(t.id, t.full_name, "left") for t in left),
+        ]
+
+    @changes(resumable=True)
+    async def settle(self, call: Invocation, devices: Ids, waive: bool = False) -> list[str]:
+        """End early what was turned on for a while, and withdraw other promises to switch off.
+
+        With `waive`, all are left as they are. Returns the ids that will not be switched.
+        """
+        if call.call.authority:
+            raise CallFailed("Only a person can call a promise off", "refused")
+        return self._debts.call_off(devices, waive)
+
+    @reads(endless=True)
+    async def wait_for_debts(self, devices: Ids) -> list[Outcome]:
+        """Wait until no switch-off is owed to any of the devices, and return what came of them."""
+        return await self._debts.paid(devices)
 
     @reads()
     async def read(
@@ -156,37 +204,56 @@ class HomeSurface(Surface):
         elif not alias or len(aliases) >= MAX_ALIASES:
             raise CallFailed(f"An alias needs letters, and I keep {MAX_ALIASES} at most", "invalid")
         else:
-            known = device in self._house.registry.things
-            aliases[alias] = device if known else (await self._find([device], True))[0].id
+            if device not in self._house.registry.things:
+                await self._house.ready()
+            aliases[alias] = self._house.registry.one(device).id
         self.believe("aliases", aliases)
         self._house.rebuild()
         return aliases.get(alias)
 
     async def _catch_up(self) -> None:
         """Take in all that the broker has sent, or fail with the reason."""
-        await self._find([])
+        await self._house.ready()
         await self._house.broker.check()
 
-    async def _find(self, names: list[str], to_change: bool = False) -> list[Thing]:
-        house = self._house
-        if not house.settled.is_set():
-            with suppress(TimeoutError):
-                async with asyncio.timeout(2):
-                    await house.broker.tried.wait()
-                    if house.broker.connected:
-                        await house.settled.wait()
-        if not house.broker.connected:
-            raise CallFailed(house.broker.fault)
-        return house.registry.find(names, to_change)
+    async def _find(self, names: list[str]) -> list[Thing]:
+        await self._house.ready()
+        return self._house.registry.find(names)
 
-    async def _change(self, things: list[Thing], relative: bool, **given: Any) -> list[Outcome]:
-        change = {name: value for name, value in given.items() if value is not None}
-        if not change:
-            raise CallFailed("Give a state or a level to set", "invalid")
-        if not relative and any(
-            change.get(name, 0) < 0
-            for name in change.keys() & {"brightness", "speed", "position", "kelvin"}
-        ):
-            raise CallFailed("A level cannot be below zero", "invalid")
-        entities = [self._house.registry.entities[thing.id] for thing in things]
-        return await self._house.control.change(entities, change, relative)
+    async def _switch(
+        self,
+        call: Invocation,
+        names: list[str],
+        change: Values,
+        lasting: float | None,
+        relative: bool = False,
+        confirmed: bool = False,
+    ) -> list[Outcome]:
+        """The one way out for a command, but for the paying of a debt that came this way."""
+        house, registry = self._house, None
+        while registry is not house.registry:  # The home may change while a question is open.
+            await house.ready()
+            registry = house.registry
+            things, left = await leave_for(call, registry, names, change, confirmed)
+        if lasting and not all(leaves_a_debt(thing, change) for thing in things):
+            raise CallFailed("Only turning on, up or open can be for a while", "invalid")
+
+        def owe(outcomes: list[Outcome]) -> None:
+            owed = [(registry.things[outcome.id], outcome.owed) for outcome in outcomes]
+            self._debts.owe(owed, lasting or 0, lent=True)
+
+        entities = [registry.entities[thing.id] for thing in things]
+        outcomes = await house.control.change(entities, change, relative, owe if lasting else None)
+        if not lasting:
+            self._debts.supersede(outcomes)
+        return outcomes + [Outcome(thing.id, thing.full_name, "left") for thing in left]
+
+
+def _change(relative: bool, **given: Any) -> Values:
+    change = {name: value for name, value in given.items() if value is not None}
+    if not change:
+        raise CallFailed("Give a state or a level to set", "invalid")
+    levels = change.keys() & {"brightness", "speed", "position", "kelvin"}
+    if not relative and any(change[name] < 0 for name in levels):
+        raise CallFailed("A level cannot be below zero", "invalid")
+    return change

@@ -1,6 +1,12 @@
+from contextlib import closing
+
 import pytest
 
-from tests.support.appliance import Appliance
+from nora.cell import Cell
+from nora.client import TERMINAL
+from nora.home import Home
+from nora.policy import OWNER
+from tests.support.appliance import Appliance, eventually
 from tests.support.household import Household
 
 
@@ -11,7 +17,7 @@ def running(request, tmp_path_factory):
     with (
         Household(folder / "broker", module.DEVICES, getattr(module, "GROUPS", None)) as home,
         Appliance(folder / "nora", f'room = "study"\n{home.settings}{module.OPTIONS}') as nora,
-        nora.start().client() as client,
+        nora.start().client(conversation=TERMINAL) as client,
     ):
         client.call("home.read", ask=False)
         yield home, nora, client
@@ -37,6 +43,22 @@ def client(running):
 @pytest.fixture
 def say(client):
     return lambda text: client.say(text, wait=True)
+
+
+@pytest.fixture
+def told(nora):
+    """Waits for a line that Nora has said since the test began, and returns it."""
+    with closing(Cell.open(Home(nora.home), OWNER)) as cell:
+        seen = max((entry.seq for entry in cell.tail("say", 1)), default=0)
+
+        def lines(words=""):
+            return [e.value for e in cell.read("say", seen) if words in e.value["text"]]
+
+        def wait(words, times=1):
+            return eventually(lambda: lines(words)[times - 1 :], 45)[0]["text"]
+
+        wait.lines = lines
+        yield wait
 
 
 @pytest.fixture

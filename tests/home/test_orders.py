@@ -78,7 +78,7 @@ def talk(home):
         ),
         (
             "turn everything off apart from the fridge",
-            each([*LIGHTS, *FANS, "coffee machine"], OFF),
+            each([*LIGHTS, *FANS], OFF),
         ),
         ("desk lamp on and kitchen fan off", {DESK: ON, "kitchen fan": OFF}),
         ("turn on the desk lamp and make it blue", {DESK: {"colour": "blue"}}),
@@ -94,7 +94,10 @@ def talk(home):
         ("turn on the kitchen fan, no, the bedroom one", {"bedroom fan": ON}),
         ("set the temperature to twenty one and a half", {"hall thermostat": {"target": 21.5}}),
         ("turn off all but the kitchen lights", each(set(LIGHTS) - set(KITCHEN), OFF)),
-        ("turn on the counter and then turn it off in ten minutes", {COUNTER: ON}),
+        (
+            "turn on the counter and then turn it off in ten minutes",
+            {COUNTER: ON | {"lasting": 600}},
+        ),
         ("turn the counter all the way down", {COUNTER: {"brightness": 1}}),
         ("turn off the lights, accept the lamp", {CEILING: OFF}),
         ("a bit dimmer", each(STUDY, step(brightness=-10))),
@@ -235,8 +238,8 @@ def test_doubt_gets_a_question(talk, text, question, answer, expected):
 
 
 def test_a_delayed_order_outlasts_a_restart_and_can_be_cancelled(talk):
-    talk.hear("turn the kitchen fan off in twenty minutes")
-    assert talk.reply == "Okay, I'll turn off the kitchen fan in 20 minutes."
+    talk.hear("turn the kitchen fan on in twenty minutes")
+    assert talk.reply == "Okay, I'll turn on the kitchen fan in 20 minutes."
     talk.hear("turn on the counter in half an hour")
     talk.restart()
     assert "kitchen fan in 20 minutes" in talk.say("what are you watching")
@@ -244,7 +247,7 @@ def test_a_delayed_order_outlasts_a_restart_and_can_be_cancelled(talk):
     talk.wait(1190)
     assert talk.calls == []
     talk.wait(700)
-    assert [call.args["state"] for call in talk.calls] == ["off"]
+    assert [call.args["state"] for call in talk.calls] == ["on"]
 
 
 def test_with_no_room_set_the_lights_are_not_guessed(tmp_path):

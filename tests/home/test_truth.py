@@ -158,8 +158,10 @@ def test_a_failure_is_told_before_leave_is_asked_for_the_rest(home, say):
 
 
 def test_guarded_things_are_not_reached_by_a_group_a_scene_or_everything(home, client, say):
-    assert "alone" in say("turn everything off")
-    assert say("turn on the outdoors kit") == "The pump is on. Shall I turn on the garden gate?"
+    say("turn everything off")
+    assert say("yes").endswith("I left the garden gate and the side gate alone.")
+    assert say("turn on the outdoors kit") == "Shall I turn on the pump?"
+    assert say("yes") == "The pump is on. Shall I turn on the garden gate?"
     say("no")
     assert "read-only" in say("turn on the side gate")
     scene = {"id": 1, "name": "Welcome"}

@@ -402,3 +402,9 @@ def test_names_are_sayable_and_the_old_ones_still_work(announced, name, room, ci
     thing = tidied(Thing(id="x", name=announced, kind="switch"))
     assert (thing.name, thing.room) == (name, room)
     assert cited_as in thing.aliases if cited_as else not thing.aliases
+
+
+def test_an_empty_topic_is_a_null():
+    bench = one(TEMPERATURE, output="attribute")
+    assert bench.hear("a/temperature", "18") == {"value": 18}
+    assert bench.hear("a/temperature", "") == {}

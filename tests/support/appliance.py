@@ -120,8 +120,13 @@ class Appliance:
         remarks = (entry["value"] for entry in self.dump()["streams"].get("conversation", []))
         return [remark["text"] for remark in remarks if remark["who"] == who]
 
-    def client(self, read_only=False):
-        return Nora(self.home, read_only)
+    def client(self, read_only=False, conversation=""):
+        return Nora(self.home, read_only, conversation)
+
+    def stored(self):
+        """Every byte in the home, and in the log."""
+        files = (path for path in self.home.rglob("*") if path.is_file())
+        return b"".join(path.read_bytes() for path in files) + self.log.encode()
 
 
 def tool(name):

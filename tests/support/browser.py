@@ -65,8 +65,8 @@ class Screen:
     def __exit__(self, *_):
         self.socket.close()
 
-    def send(self, do, what):
-        self.socket.send(json.dumps({"do": do, "what": what}))
+    def send(self, do, what, **about):
+        self.socket.send(json.dumps({"do": do, "what": what, **about}))
 
     def until(self, probe):
         while not (self.view and (found := probe(self.view))):

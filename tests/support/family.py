@@ -5,12 +5,13 @@ Probes are never made, so that a check stays open to be steered.
 """
 
 import sqlite3
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 from nora.goals import OPEN
 from nora.language.names import Names
 from nora.settings.home import HomeSettings
+from nora.switching import Ruling, ruling
 from surfaces.cameras.surface import CamerasSurface
 from surfaces.data.surface import DataSurface
 from surfaces.display.surface import DisplaySurface
@@ -164,6 +165,10 @@ class Family(Everyday):
 
     def _effect(self, call, due_before, **args):
         effector, args = self.effectors[call.effector], args | call.args
+        if self._needs_leave(call):
+            return Effect("asks", text=", ".join(call.args["devices"]))
+        if call.effector == "home.promise":
+            call, args = replace(call, effector="home.set"), args | {"later": True}
         if "devices" in args:
             args["devices"] = [self.things[key].full_name for key in args["devices"]]
         if call.effector == "clock.set":
@@ -171,6 +176,11 @@ class Family(Everyday):
                 args["at"] = f"{datetime.fromtimestamp(item['due']):%a %H:%M}"
         changes = effector.kind != "reads" and not self._finds_no_music(call)
         return Effect(call.effector, args, changes=changes)
+
+    def _needs_leave(self, call):
+        things = (self.things[key] for key in call.args.get("devices", ()))
+        switches = call.effector in ("home.set", "home.promise")
+        return switches and any(ruling(t, t.id in call.named) == Ruling.ASK for t in things)
 
     def _serve(self, *lines):
         for call in self.calls[self._served :]:
@@ -192,10 +202,16 @@ class Family(Everyday):
             if name != "playing":
                 self._player.describe("now", now | {"muted": False})
             return self._player.belief("now")
-        if surface == "home" and name != "wait_for" and "devices" in call.args:
+        if name.startswith("wait_for") or self._needs_leave(call):
+            return None
+        if call.effector == "home.settle":
+            return []
+        if surface == "home" and "devices" in call.args:
             wanted = {key: value for key, value in call.args.items() if key != "devices"}
             done = {"verdict": "done", "wanted": wanted, "reported": wanted, "age": None}
             done["before"] = {"state": "off" if wanted.get("state") == "on" else "on"}
+            if name == "promise":
+                done |= {"verdict": "promised", "owed": {"state": wanted["state"]}}
             things = (self.things[key] for key in call.args["devices"])
             return [{"id": thing.id, "name": thing.full_name} | done for thing in things]
         return None

@@ -36,6 +36,8 @@ class Talk(Desk):
         """As if nothing had been said."""
         for goal in self.supervisor.beliefs.work:
             self.say("", goal=goal.id, verb="stop")
+        while owed := [o.call for g in self.supervisor.beliefs.work for o in g.owed.values()]:
+            self.emit("result", [], owed[0])  # A stopped promise is settled.
         self.wait(3600)
 
     def hear(self, text):

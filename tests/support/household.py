@@ -80,6 +80,9 @@ KINDS = {
     "contact": ([_flag("contact"), _BATTERY], {"contact": True, "battery": 90}),
     "motion": ([_flag("occupancy"), _BATTERY], {"occupancy": False, "battery": 90}),
     "leak": ([_flag("water_leak"), _BATTERY], {"water_leak": False, "battery": 90}),
+    "smoke": ([_flag("smoke"), _BATTERY], {"smoke": False, "battery": 90}),
+    "gas": ([_flag("gas")], {"gas": False}),
+    "co": ([_flag("carbon_monoxide"), _BATTERY], {"carbon_monoxide": False, "battery": 90}),
 }
 
 

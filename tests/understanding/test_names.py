@@ -16,8 +16,8 @@ def talk(tmp_path):
     return Talk(tmp_path, DEVICES)
 
 
-def test_everything_spares_what_keeps_food_cold_unless_it_is_named(talk):
-    assert talk.switched("turn everything off").keys() == {"kitchen kettle", "kitchen fridge light"}
+def test_everything_begins_with_the_lights_and_a_named_plug_is_switched_at_once(talk):
+    assert talk.switched("turn everything off").keys() == {"kitchen fridge light"}
     assert talk.switched("turn off the fridge") == {"kitchen fridge": {"state": "off"}}
 
 

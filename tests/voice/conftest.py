@@ -39,10 +39,7 @@ class Talk(LiveMicrophone):
         eventually(lambda: self.cell.get("voice/state") == "idle", 40)
 
     def stored_bytes(self):
-        files = [path for path in self.nora.home.rglob("*") if path.is_file()]
-        return (
-            b"".join(path.read_bytes() for path in files).lower() + self.nora.log.encode().lower()
-        )
+        return self.nora.stored().lower()
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@
 wanted of them; `orders` and `enquiries` read whole sentences; the rest pursue and reply.
 """
 
-from supervisor.skills.home import hearing  # noqa: F401 (registers the parser and its handlers)
+from supervisor.skills.home import hazards, hearing  # noqa: F401 (they register handlers)
 from supervisor.skills.home.declaration import skill
 
 __all__ = ["skill"]

@@ -1,128 +1,231 @@
 """Carrying out an order: now, after a delay, or for a while."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from nora.devices import Values
 from nora.goals import Goal, Result, load_goal
 from nora.language.durations import say_duration
 from nora.language.phrasing import listing, lower_first, sentence
+from nora.messages import Verb
+from nora.switching import Ruling, ending, is_switch_off, leaves_a_debt, putting_back, ruling
+from supervisor import steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
+    Create,
     Decision,
     End,
+    Tool,
     begin,
-    call,
     fail,
     giving_way,
+    qualified,
     revise,
     say,
-    wait_until,
+    steer,
+    wait_for,
 )
 from supervisor.skill import Request, could_not
-from supervisor.skills.home import replies
+from supervisor.skills.home import debts, replies
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of
 from supervisor.skills.home.declaration import skill
 
-MAX_STEPS = 12
-REACHED = ("done", "moving", "sent")
+MAX_STEPS, STEPS_AT_ONCE = 100, 20
+REACHED = ("done", "moving", "started", "sent")
+MISSED = ("silent", "differs", "offline", "unsent")
 
 Step = dict[str, Any]  # The arguments of one call.
+Report = dict[str, Any]  # What came of it for one thing.
 
 
-def _steps(changes: dict[str, Values], catalogue: Catalogue) -> list[Step]:
-    """One call for all that get the same change. Guarded things go apart."""
+def _steps(changes: dict[str, Values], named: Collection[str], catalogue: Catalogue) -> list[Step]:
+    """One call for all that get the same change, and need the same leave."""
     steps: dict[str, Step] = {}
-    for key, change in changes.items():
-        alike = json.dumps([change, catalogue.things[key].guarded], sort_keys=True)
-        steps.setdefault(alike, {"devices": [], **change})["devices"].append(key)
+    for key in (key for key in changes if key in catalogue.things):
+        thing, change = catalogue.things[key], changes[key]
+        alike = [change, ruling(thing, key in named), leaves_a_debt(thing, change)]
+        step = steps.setdefault(json.dumps(alike, sort_keys=True), {"devices": [], **change})
+        step["devices"].append(key)
     return list(steps.values())
+
+
+def _change(step: Step) -> Values:
+    return {name: value for name, value in step.items() if name != "devices"}
 
 
 def _errand(step: Step, catalogue: Catalogue) -> str:
     things = [replies.known({"id": key, "name": "device"}, catalogue) for key in step["devices"]]
-    change = {name: value for name, value in step.items() if name != "devices"}
-    return replies.errand(change, things, catalogue, 60 if things[0].guarded else 3)
+    return replies.errand(_change(step), things, catalogue, 60 if things[0].guarded else 3)
+
+
+def _title(steps: list[Step], catalogue: Catalogue) -> str:
+    return listing([_errand(step, catalogue) for step in steps], most=3)
 
 
 @skill.hears(changes=True)
 def obey(request: Request, beliefs: Beliefs) -> Decision:
     decision = _obeying(request, beliefs)
+    if asking := request.get("instead_of"):
+        decision += steer(asking, "amend", quiet=True) + steer(asking, "answer", "no")
     if other := request.get("other"):
         decision += giving_way(beliefs.understand(other), False)
     return decision
 
 
 def _obeying(request: Request, beliefs: Beliefs) -> Decision:
-    catalogue, notes = catalogue_of(beliefs), []
+    catalogue, notes = catalogue_of(beliefs), [*filter(None, [request.get("note")])]
     if not catalogue.things.keys() >= request["changes"].keys():
         return say("That device has gone.")
-    things = catalogue.sorted(request["changes"])
+    things, named = catalogue.sorted(request["changes"]), request.get("named", [])
     if barred := [thing for thing in things if thing.guarded and not thing.allowed]:
         what = f"{replies.names(barred, catalogue, 12)} {replies.be(barred)} read-only"
         notes.append(sentence(f"{what} until the owner allows it in the settings"))
     if left := catalogue.sorted(request.get("left_alone", ())):
         notes.append(f"I left {replies.names(left, catalogue, 12)} alone.")
     allowed = {t.id: request["changes"][t.id] for t in things if t.allowed or not t.guarded}
-    steps = _steps(allowed, catalogue)
+    steps = _steps(allowed, set(named), catalogue)
     if not steps or len(steps) > MAX_STEPS:
         return say(
             "That's too much at once." if steps else " ".join(notes) or "That leaves nothing to do."
         )
-    title = listing([_errand(step, catalogue) for step in steps], most=3)
     delay, lasting = request.get("delay", 0), request.get("lasting", 0)
-    title += f" in {say_duration(delay)}" * bool(delay) + f" for {say_duration(lasting)}" * bool(
-        lasting
+    when = f" in {say_duration(delay)}" * bool(delay)
+    title = _title(steps, catalogue) + when + f" for {say_duration(lasting)}" * bool(lasting)
+    args = {"steps": steps, "named": named, "delay": delay, "lasting": lasting}
+    # A switch-off is promised only once the home has it on disk.
+    promised = delay and not lasting and _can_be_promised(steps, catalogue)
+    promise = (
+        say(" ".join([f"Okay, I'll {title}.", *notes])) if delay and not promised else Decision()
     )
-    args = {"steps": steps, "due": delay and beliefs.now + delay, "lasting": lasting}
-    promise = say(" ".join([f"Okay, I'll {title}.", *notes])) if delay else Decision()
+    note = "" if promise.say else " ".join(notes)
     done_when = "the devices have reported the change"
-    note = "" if delay else " ".join(notes)
     return promise + begin(switching, sentence(title)[:-1], done_when, note=note, **args)
+
+
+def _can_be_promised(steps: list[Step], catalogue: Catalogue) -> bool:
+    return all(
+        is_switch_off(_change(step)) and _ruling(step, (), catalogue) < Ruling.GUARDED
+        for step in steps
+    )
+
+
+def only_switches_off(decision: Decision) -> bool:
+    orders = [op for op in decision.goals if isinstance(op, Create)]
+    return bool(orders) and all(
+        order.pursuit == qualified(switching)
+        and not order.args["lasting"]
+        and all(is_switch_off(_change(step)) for step in order.args["steps"])
+        for order in orders
+    )
 
 
 @skill.pursues
 def switching(goal: Goal, beliefs: Beliefs) -> Decision:
+    """The steps go out in waves. What needs no leave is done and told first."""
     catalogue, args = catalogue_of(beliefs), goal.args
-    if (args["due"] or 0) > beliefs.now:
-        return wait_until(args["due"])
-    results = goal.results[args.get("earlier", 0) :]
-    free = [step for step in args["steps"] if not _is_guarded(step, catalogue)]
-    guarded = [step for step in args["steps"] if step not in free]
-    # What needs no leave is done and told first, so that a question holds up neither.
-    if len(results) < len(free):
-        return _calls("home.set", free, catalogue)
-    if len(results) < len(args["steps"]):
-        so_far = say(_account(results, catalogue)) if results else Decision()
-        return so_far + _calls("home.set_guarded", guarded, catalogue)
-    reports = [report for result in results for report in result.value or ()]
-    errors = [result.error for result in results if result.error]
-    if not reports:
+    if args.get("owed"):
+        return debts.await_payment(goal, beliefs)
+    delay = args.get("delay", 0)
+    if delay and (args["lasting"] or not _can_be_promised(args["steps"], catalogue)):
+        return revise(delay=0, late=True) + wait_for(delay)
+    seen = args.get("seen", 0)
+    fresh = [r for r in goal.results[args.get("earlier", 0) :] if int(r.id[1:]) > seen]
+    answered = [result.args["devices"] for result in fresh]
+    steps = [step for step in args["steps"] if step["devices"] not in answered]
+    reports = [*args.get("reports", ()), *(each for r in fresh for each in r.value or ())]
+    errors = [*args.get("errors", ()), *(result.error for result in fresh if result.error)]
+    told = "" if args.get("quiet") else _account(fresh, catalogue)
+    state = {"steps": steps, "reports": reports, "errors": errors, "quiet": False}
+    state["seen"] = max([seen, *(int(result.id[1:]) for result in fresh)])
+    calls = _next_wave(steps, goal, beliefs) + _retries(fresh, goal, beliefs)
+    if calls:
+        return say(told) + revise(**state) + Decision(tools=calls)
+    if not reports and not _may_have_lent(goal, fresh):
         return fail(could_not(goal, errors[0]))
-    untold = results[len(free) :] if guarded else results
-    told = f"{_account(untold, catalogue)} {args['note']}".strip()
-    if args["lasting"] and (back := _steps(reversal(reports, surely=False), catalogue)):
-        due = beliefs.now + args["lasting"]
-        later = listing([_errand(step, catalogue) for step in back], most=3)
-        next_stage = revise(steps=back, due=due, lasting=0, note="", earlier=len(goal.results))
-        return (
-            say(f"{told} I'll {lower_first(later)} in {say_duration(args['lasting'])}.")
-            + next_stage
-            + wait_until(due)
-        )
-    reached = not errors and all(report["verdict"] in REACHED for report in reports)
-    return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
+    told = f"{told} {args['note']}".strip()
+    reached = not errors and all(r["verdict"] in (*REACHED, "left") for r in reports)
+    back = _steps(_endings(reports) if args["lasting"] else {}, (), catalogue)
+    if promised := [r for r in reports if r.get("owed") and (delay or args["lasting"])]:
+        back += _steps({r["id"]: r["owed"] for r in promised}, _devices(goal), catalogue)
+    if back:
+        later = f"I'll {_title(back, catalogue)} in {say_duration(args['lasting'] or delay)}."
+        told = f"Okay, {later} {told}" if delay else f"{told} {later}"
+    elif not _may_have_lent(goal, fresh):
+        return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
+    state |= {"note": "", "done": reports, "reports": [], "errors": []}
+    if promised or not back:
+        owed = [report["id"] for report in promised] or _devices(goal)
+        return say(told.strip()) + revise(**state, owed=owed) + debts.waiting_for(owed)
+    named = [key for step in back for key in step["devices"]]
+    state |= {"steps": back, "named": named, "lasting": 0, "late": True}
+    return say(told.strip()) + revise(**state) + wait_for(args["lasting"])
 
 
-def _is_guarded(step: Step, catalogue: Catalogue) -> bool:
-    return any(
-        thing.guarded for thing in catalogue.sorted(catalogue.things.keys() & step["devices"])
-    )
+def _named(goal: Goal) -> Collection[str]:
+    if "named" in goal.args:
+        return set(goal.args["named"])
+    # Release 0.1 kept no record of it. What she is putting back, she had switched herself.
+    everything = _devices(goal)
+    return everything if goal.args.get("earlier") or len(everything) == 1 else ()
 
 
-def _calls(effector: str, steps: list[Step], catalogue: Catalogue) -> Decision:
-    return sum((call(effector, _errand(step, catalogue), **step) for step in steps), Decision())
+def _devices(goal: Goal) -> list[str]:
+    args = goal.args
+    reported = [report["id"] for report in args.get("reports", ())] + args.get("owed", [])
+    called = [key for result in goal.results for key in result.args.get("devices", ())]
+    pending = [key for step in args["steps"] for key in step["devices"]]
+    return list(dict.fromkeys([*reported, *called, *pending]))
+
+
+def _ruling(step: Step, named: Collection[str], catalogue: Catalogue) -> Ruling:
+    things = catalogue.sorted(catalogue.things.keys() & step["devices"])
+    return max((ruling(thing, thing.id in named) for thing in things), default=Ruling.FREE)
+
+
+def _is_unattended(goal: Goal, beliefs: Beliefs) -> bool:
+    """Whether it was asked for earlier, so that nobody may be there to hear of a failure."""
+    args = goal.args | steering.root_of(goal, beliefs).args
+    return bool(args.get("late") or args.get("due"))
+
+
+def _next_wave(steps: list[Step], goal: Goal, beliefs: Beliefs) -> list[Tool]:
+    catalogue, named, args = catalogue_of(beliefs), _named(goal), goal.args
+    rulings = [_ruling(step, named, catalogue) for step in steps]
+    wave = [step for step, each in zip(steps, rulings, strict=True) if each == min(rulings)]
+    calls = []
+    for step in wave[:STEPS_AT_ONCE]:
+        thing = replies.known({"id": step["devices"][0], "name": "device"}, catalogue)
+        effector = "home.set_guarded" if min(rulings) >= Ruling.GUARDED else "home.set"
+        tool = Tool(name=effector, args=dict(step), purpose=_errand(step, catalogue))
+        tool.named = [key for key in step["devices"] if key in named]
+        tool.promised = is_switch_off(_change(step)) and _is_unattended(goal, beliefs)
+        if args.get("delay"):
+            tool.name, tool.args["after"] = "home.promise", args["delay"]
+        elif args["lasting"] and leaves_a_debt(thing, _change(step)):
+            tool.args["lasting"] = args["lasting"]
+            tool.purpose += f" for {say_duration(args['lasting'])}"
+        calls.append(tool)
+    return calls
+
+
+def _retries(results: list[Result], goal: Goal, beliefs: Beliefs) -> list[Tool]:
+    """A switch-off that was promised for now and did not get through becomes a debt."""
+    calls = []
+    for result in results if _is_unattended(goal, beliefs) else ():
+        if result.source != "home.set" or not is_switch_off(_change(result.args)):
+            continue
+        tried = [report["id"] for report in result.value or () if report["verdict"] in MISSED]
+        if missed := result.args["devices"] if result.error else tried:
+            args = {"devices": missed, "state": result.args["state"], "after": 0}
+            named = [key for key in missed if key in tried or key in _named(goal)]
+            calls.append(Tool(name="home.promise", args=args, named=named, promised=True))
+    return calls
+
+
+def _may_have_lent(goal: Goal, results: list[Result]) -> bool:
+    """A crash can take the report of a start, but not its debt."""
+    return bool(goal.args["lasting"]) and any(result.code == "unknown" for result in results)
 
 
 def _account(results: list[Result], catalogue: Catalogue) -> str:
@@ -131,30 +234,77 @@ def _account(results: list[Result], catalogue: Catalogue) -> str:
     return " ".join([replies.outcomes(reports, catalogue), *errors]).strip()
 
 
-def reversal(reports: Iterable[dict[str, Any]], surely: bool = True) -> dict[str, Values]:
-    """The changes that put things back. Unless `surely`, on is simply followed by off."""
-    opposite = {"on": "off", "off": "on", "open": "closed", "closed": "open", "unlocked": "locked"}
-    changes = {}
-    for report in reports:
-        wanted, before = report["wanted"], report["before"]
-        if report["verdict"] not in (*REACHED, "silent") or not wanted:
-            continue
-        back = {name: before[name] for name in wanted if name in before}
-        if (
-            not surely
-            and (wanted.keys() == {"state"} or not back)
-            and wanted.get("state") in opposite
-        ):
-            back = {"state": opposite[wanted["state"]]}
-        elif back.get("state") == "off" or back.keys() == {"state"}:
-            back = {"state": back["state"]}
-        else:
-            back.pop("state", None)
-        if back:
-            changes[report["id"]] = back
-    return changes
+def _changed(reports: Iterable[Report]) -> list[Report]:
+    return [r for r in reports if r["verdict"] in (*REACHED, "silent") and r["wanted"]]
 
 
-def last_reports(beliefs: Beliefs) -> list[dict[str, Any]]:
+def _endings(reports: Iterable[Report]) -> dict[str, Values]:
+    """For what was changed for a while and left no debt, such as what was turned off."""
+    ends = {
+        r["id"]: ending(r["wanted"], r["before"]) for r in _changed(reports) if not r.get("owed")
+    }
+    return {key: change for key, change in ends.items() if change}
+
+
+def reversal(beliefs: Beliefs) -> dict[str, Values]:
+    """For each thing that the last order changed, what puts it back: nothing if that is unknown."""
     goal = load_goal(beliefs.cell, beliefs.focus.goal or "")
-    return list(goal.findings or []) if goal and goal.pursuit.endswith(".switching") else []
+    if not goal or goal.pursuit != qualified(switching):
+        return {}
+    reports = goal.args.get("done") or goal.findings or goal.args.get("reports", ())
+    return {r["id"]: putting_back(r["wanted"], r["before"]) for r in _changed(reports)}
+
+
+def asked_about(goal: Goal) -> dict[str, Values]:
+    """The changes that its open question asks leave for, unless they are guarded."""
+    question = goal.question if goal.pursuit == qualified(switching) else None
+    if not (question and question.relayed and question.call):
+        return {}
+    args = goal.owed[question.call].call.args
+    change = {
+        name: value for name, value in _change(args).items() if name not in ("after", "lasting")
+    }
+    return dict.fromkeys(args["devices"], change)
+
+
+def is_timed(goal: Goal) -> bool:
+    args = goal.args
+    timed = any(args.get(name) for name in ("delay", "lasting", "owed")) or goal.wake_at
+    return goal.pursuit == qualified(switching) and bool(timed)
+
+
+def promised_by(goal: Goal) -> list[str]:
+    """The things whose debts it tells of."""
+    args = goal.args
+    if goal.pursuit == qualified(debts.owing):
+        return list(args["owed"])
+    return _devices(goal) if is_timed(goal) and not goal.wake_at else []
+
+
+@skill.tidies(switching)
+def pay_up(goal: Goal, beliefs: Beliefs) -> Decision:
+    offs = [step for step in goal.args["steps"] if step.get("state") in (None, "off", "closed")]
+    if offs and goal.args.get("earlier") and goal.wake_at:  # Release 0.1 kept the debt in the goal.
+        title = sentence(_title(offs, catalogue_of(beliefs)))[:-1]
+        args = {"steps": offs, "named": _devices(goal), "lasting": 0, "late": True, "note": ""}
+        return begin(switching, title, goal.done_when, **args)
+    return debts.settling(promised_by(goal), beliefs)
+
+
+@skill.objects(switching)
+def keep_promise(goal: Goal, verb: Verb, sweeping: bool) -> str:
+    task = lower_first(goal.title)
+    if goal.args.get("delay") and sweeping:
+        return f'I\'ll still {task}, unless you say "leave it on".'
+    held = goal.args.get("delay") or goal.args.get("owed") or goal.args.get("earlier")
+    return debts.CANNOT_WAIT if held and verb == "pause" else ""
+
+
+@skill.notices("home")
+def adopt_debts(event: dict[str, Any], beliefs: Beliefs) -> Decision:
+    """Each debt has a goal, so that it is listed and can be stopped, whoever ran it up."""
+    if "debts" not in event:
+        return Decision()
+    return debts.adopting(
+        {k for goal in beliefs.goals.values() for k in promised_by(goal)}, beliefs
+    )

@@ -135,11 +135,7 @@ class Catalogue:
         """What to call it: with its room only if the name alone would not do."""
         key = squashed(thing.name)
         generic = all(singular(word) in NOUNS for word in tokens(thing.name))
-        shared = generic or len(self.named.get(key, ())) > 1
-        name = thing.full_name if shared else thing.name
-        return " ".join(
-            w.lower() if w.istitle() and len(w) > 1 and "'" not in w else w for w in name.split()
-        )
+        return thing.label(generic or len(self.named.get(key, ())) > 1)
 
     def marked(self, said: Sequence[str], sensors: bool) -> str:
         """The words, with each whole name joined by underscores so that no grammar sees into it."""

@@ -1,6 +1,7 @@
 """Reading questions about the home, and the conditions that watches wait for."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from nora.devices import OPENINGS, Condition, Thing
@@ -17,6 +18,7 @@ _STATES = {
     r"offline|unavailable|unreachable|not (?:responding|answering)": "offline",
     r"(?:back )?online": "online",
     r"finish(?:ed|es)?|done|ready|ends|stop(?:s|ped)(?: running)?|complete[sd]?": "finished",
+    r"(?:goes|go|going|went|gone) off|sound(?:s|ing)?|trip(?:s|ped)|rings|triggers": "alarming",
     r"running|going|starts?|started": "running",
     r"(?:turn(?:ed|s)? |switched |back )?on|lit|heating": "on",
     r"(?:turn(?:ed|s)? |switched )?off": "off",
@@ -123,6 +125,8 @@ def read_condition(
     if found.re is _LIMIT:
         return _limit(found, target, resolver)
     state = list(_STATES.values())[(found.lastindex or 1) - 1]
+    if state == "alarming":
+        return _going_off(target, resolver, found[0].endswith("off"), widely)
     if state in ("finished", "running"):
         return Condition(state=state.replace("running", "on")), _appliance(target, resolver, state)
     fits, phrase = _BY_STATE[_PAIRS.get(state, state)], resolver.phrase(target)
@@ -150,6 +154,30 @@ def read_condition(
     if not things:
         raise NotUnderstood
     return Condition(state={"sensed": "on", "quiet": "off"}.get(state, state)), things
+
+
+def _can_sound(thing: Thing) -> bool:
+    silent = (*OPENINGS, "battery", "running", "power", "plug", "light", "connectivity")
+    return (
+        thing.kind == "alarm"
+        or thing.sort == "siren"
+        or (thing.binary and thing.sort not in silent)
+    )
+
+
+def _going_off(
+    target: str, resolver: Resolver, or_dark: bool, widely: bool
+) -> tuple[Condition, list[Thing]]:
+    """An alarm that goes off sounds. A lamp that goes off is dark."""
+    # People call any detector an alarm, whatever it was named.
+    bare = re.sub(r" (alarm|detector|sensor)s?\b", "", target)
+    for name in dict.fromkeys((target, bare)):
+        with suppress(NotUnderstood):
+            things = resolver.things(f"all {name}" if widely else name, _can_sound, harmless=True)
+            return Condition(state="triggered" if things[0].kind == "alarm" else "on"), things
+    if not or_dark:
+        raise NotUnderstood
+    return read_condition(f"{target} is off", resolver, widely)
 
 
 def _limit(found: re.Match[str], target: str, resolver: Resolver) -> tuple[Condition, list[Thing]]:

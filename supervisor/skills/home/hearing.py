@@ -7,29 +7,36 @@ from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
-from nora.devices import COLOURS, Thing
+from nora.devices import COLOURS, Thing, Values
 from nora.language.durations import DURATION, numerals, take_duration
 from nora.language.grammar import MAX_WORDS, Match
 from nora.language.phrasing import sentence
 from nora.language.text import words
+from nora.switching import MAX_DELAY_SECONDS, OPPOSITES
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, clarify, otherwise, qualified
 from supervisor.skill import Request
-from supervisor.skills.home import acting, replies, sightings
+from supervisor.skills.home import acting, debts, replies, sightings
 from supervisor.skills.home.aliases import read_alias
 from supervisor.skills.home.answering import enquire
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of, respelt, squashed
 from supervisor.skills.home.declaration import has_broker, reading, skill
 from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.enquiries import read_condition, read_enquiry
-from supervisor.skills.home.orders import Incapable, Withdrawn, clauses_of, is_negated, order_of
+from supervisor.skills.home.orders import (
+    Incapable,
+    Order,
+    Withdrawn,
+    clauses_of,
+    is_negated,
+    order_of,
+)
 from supervisor.skills.home.targets import Resolver
 from supervisor.skills.home.vocabulary import PRONOUNS
 from supervisor.skills.home.watches import requested_event, watch
 from supervisor.skills.home.wishes import Wish, has_verb
 
 FOLLOW_UP_SECONDS = 60
-MAX_DELAY_SECONDS = 7 * 86_400
 MOST_QUESTIONS = 2  # About one sentence.
 
 _QUESTION = re.compile(
@@ -79,6 +86,11 @@ _AND_OFF_AGAIN = re.compile(
 # "All the lights and the den" is how a recogniser writes "in the den".
 _AND_FOR_IN = re.compile(r"\b((?:the|all) (?:lights|lamps|fans|blinds)) and the (\w+)(?= o\w+$|$)")
 _SPARING = re.compile(r"(?:no )?(?:except(?: for)?|not|apart from) (.+)")
+_PART = re.compile(
+    r"(?P<yes>(?:yes|yeah|sure) )?(?:but )?(?:(?P<only>only|just)|except(?: for)?|not|apart from)"
+    r" (?P<names>.+)"
+)
+_LEAVE_IT = re.compile(r"(?:no )?(?:leave|keep) (.+?) (on|running|going|open|unlocked|as it is)")
 
 
 @dataclass
@@ -109,9 +121,12 @@ def about_the_home(text: str, beliefs: Beliefs) -> Match | None:
     recent = catalogue.sorted(catalogue.things.keys() & last.get("things", last.get("changes", ())))
     if not (has_broker(beliefs) or has_verb(said)):
         return None
+    # The answer to a question about one thing has named it.
+    named = last.get("named", [thing.id for thing in recent] if len(recent) == 1 else [])
     if beliefs.now - beliefs.focus.at > FOLLOW_UP_SECONDS:
         last = {}
-    return _understood(Utterance(text, beliefs, Resolver(catalogue, recent), last), MOST_QUESTIONS)
+    resolver = Resolver(catalogue, recent, named=set(named))
+    return _understood(Utterance(text, beliefs, resolver, last), MOST_QUESTIONS)
 
 
 def _understood(utterance: Utterance, questions_left: int) -> Match | None:
@@ -140,6 +155,8 @@ def _attempts(utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
         elif asked or _QUESTION.match(text) or text.startswith(("temperature", "humidity")):
             yield partial(_enquiry, text, utterance, asked)
         yield partial(read_alias, text, utterance.resolver)
+        yield partial(_waiver, text, utterance)
+        yield partial(_part_of_the_question, text, utterance)
         yield partial(_afterthought, text, utterance)
     if is_negated(said):
         yield partial(_negated, said, utterance)
@@ -201,7 +218,7 @@ def _order(text: str, times: dict[str, float], utterance: Utterance, other: str 
     if utterance.last.get("wish") and (more or meant or words(utterance.raw).startswith(_GOING_ON)):
         before = Wish(**utterance.last["wish"])
         text = meant[1] if meant else (more[1] or more[2] + more[3]) if more else text
-        restored = acting.reversal(acting.last_reports(utterance.beliefs)) if meant else {}
+        restored = _undoing(utterance.beliefs) if meant else {}
     if utterance.last.get("wish") and (value := _OTHER_VALUE.fullmatch(text)):
         text = f"set it to {value[2]}" if value[2] else f"turn it {value[1] or value[3]}"
     clauses = clauses_of(text, utterance.resolver, before)
@@ -210,21 +227,97 @@ def _order(text: str, times: dict[str, float], utterance: Utterance, other: str 
         raise Unknown("Please give me timed orders one at a time.")
     if not all(0 < seconds <= MAX_DELAY_SECONDS for seconds in times.values()):
         raise Unknown("I can wait from a second to a week.")
+    note = _only_what_was(order, utterance) if re.search(r"\b(back|again)\b", text) else ""
     slots: dict[str, Any] = {"things": list(order.changes), "changes": restored | order.changes}
+    slots |= {"named": [*order.named, *restored], "note": note}
     slots |= {"left_alone": [thing.id for thing in order.left_alone], "other": other}
     # "And the fan too" after a timed order would otherwise be done at once.
     slots |= {**times, "wish": None if times else asdict(order.wish)}
     return reading(acting.obey, **slots)
 
 
+def _undoing(beliefs: Beliefs) -> dict[str, Values]:
+    return {key: change for key, change in acting.reversal(beliefs).items() if change}
+
+
+def _only_what_was(order: Order, utterance: Utterance) -> str:
+    """ "Back on", said of many, is for those that were on. Returns what to say of the others."""
+    back, catalogue, state = (
+        acting.reversal(utterance.beliefs),
+        utterance.catalogue,
+        order.wish.state,
+    )
+    last = utterance.beliefs.focus.match
+    opposed = last and (last.slots.get("wish") or {}).get("state") == OPPOSITES.get(state, "")
+    if not (state and opposed and back.keys() & order.changes.keys()):
+        return ""
+    spoken = order.named - order.recalled if len(utterance.resolver.recent) > 1 else order.named
+    unknown = [key for key in order.changes if key not in spoken and back.get(key) == {}]
+    for key in order.changes.keys() - spoken:
+        change = back.get(key) or {}
+        was = change.get("state") or ("open" if change.get("position") else "closed")
+        if change and (was == state or (state == "on" and was != "off")):
+            order.changes[key] = change
+            order.named.add(key)
+        else:
+            del order.changes[key]
+    order.left_alone = []
+    if unknown:
+        what = replies.names(catalogue.sorted(unknown), catalogue, 12)
+        return f"I left {what} alone, as I don't know how things were before."
+    return "" if order.changes else f"None of them was {state} before, so I've left them."
+
+
+def _waiver(text: str, utterance: Utterance) -> Match | None:
+    if not (found := _LEAVE_IT.fullmatch(text)) or not (owed := debts.owed(utterance.beliefs)):
+        return None
+    beliefs, resolver = utterance.beliefs, utterance.resolver
+    phrase = resolver.phrase(found[1])
+    if phrase.said or phrase.located:
+        meant = resolver.spared(found[1])
+    else:
+        goal = beliefs.goals.get(beliefs.focus.goal or "")
+        meant = {*(acting.promised_by(goal) if goal else ()), *(t.id for t in resolver.recent)}
+    things = resolver.picks.get(found[1]) or utterance.catalogue.sorted(
+        utterance.catalogue.things.keys() & owed.keys() & (meant or owed.keys())
+    )
+    if things and not meant and found[1] not in resolver.picks:
+        doubt = (Ambiguous.between if len(things) > 1 else Ambiguous.confirming)(
+            things, utterance.catalogue
+        )
+        doubt.phrase = found[1]
+        raise doubt
+    ids = [thing.id for thing in things] or [key for key in owed if key in meant]
+    return reading(debts.waive, things=ids, **{"as": found[2]}) if ids else None
+
+
+def _part_of_the_question(text: str, utterance: Utterance) -> Match | None:
+    """ "Yes, but not the fridge", or "only the PC", when Nora has asked about several."""
+    goal = utterance.beliefs.goals.get(utterance.beliefs.focus.goal or "")
+    if not (goal and (asked := acting.asked_about(goal)) and (found := _PART.fullmatch(text))):
+        return None
+    picked = {
+        key for name in found["names"].split(" and ") for key in utterance.resolver.spared(name)
+    }
+    changes = {
+        key: change for key, change in asked.items() if (key in picked) == bool(found["only"])
+    }
+    if not picked & asked.keys():
+        return None
+    named = list(changes) if found["yes"] or (found["only"] and len(picked) == 1) else []
+    times = {name: goal.args.get(name, 0) for name in ("delay", "lasting")}
+    return reading(acting.obey, changes=changes, named=named, instead_of=goal.id, **times)
+
+
 def _negated(said: str, utterance: Utterance) -> Match | None:
     wanted = re.sub(r"^.*?\b(not(?: ever)?|never|to) ", "", said)
     with suppress(Ambiguous, Withdrawn):
         _order(utterance.forms(wanted, sensors=False)[0], {}, utterance)
-    pending = [g for g in utterance.beliefs.work if g.pursuit == qualified(acting.switching)]
-    still = (
-        f" I'm still due to {pending[0].title.lower()}, unless you cancel that." if pending else ""
-    )
+    beliefs, still = utterance.beliefs, ""
+    if owed := debts.owed(beliefs):
+        still = f' I\'m still due to {debts.errand(owed, beliefs)}, unless you say "leave it on".'
+    elif pending := [g for g in beliefs.work if g.pursuit == qualified(acting.switching)]:
+        still = f" I'm still due to {pending[0].title.lower()}, unless you cancel that."
     return reading(
         decline, text=f"Okay, I'm not doing that now.{still}" if still else "Okay, I won't."
     )
@@ -254,11 +347,11 @@ def _afterthought(text: str, utterance: Utterance) -> Match | None:
     last, resolver = utterance.last, utterance.resolver
     sparing = _SPARING.fullmatch(text)
     if "changes" in last and (sparing or _UNDO.fullmatch(text)):
-        back = acting.reversal(acting.last_reports(utterance.beliefs))
+        back = _undoing(utterance.beliefs)
         spared = resolver.spared(sparing[1]) if sparing else back.keys()
         if not (changes := {key: change for key, change in back.items() if key in spared}):
             raise Unknown("I don't know how that was before, so I can't put it back.")
-        return reading(acting.obey, changes=changes)
+        return reading(acting.obey, changes=changes, named=list(changes))
     about = re.fullmatch(r"(?:what|how) about (.+)", text)
     if "form" in last and resolver.recent and (about or words(utterance.raw).startswith("and ")):
         first = resolver.recent[0]
@@ -282,6 +375,8 @@ def _question(doubt: Ambiguous, utterance: Utterance, questions_left: int) -> Ma
         resolver = replace(
             utterance.resolver, picks=utterance.resolver.picks | {doubt.phrase: things}
         )
+        said = (thing.id for thing in things if utterance.catalogue.label(thing) in doubt.question)
+        resolver.confirmed = {*resolver.confirmed, *said}
         if match := _understood(replace(utterance, resolver=resolver), questions_left - 1):
             options[name] = match.model_dump(exclude_defaults=True)
     if not options:

@@ -15,10 +15,6 @@ MAX_CLAUSES = 8
 _TOO_VAGUE_FOR_EVERYTHING = ("stop", "start", "run", "kill", "cut", "enable", "disable", "toggle")
 _WHOLE_ORDERS = ("light", "light up", "illuminate", "lock up")
 _OF_SPEECH = ("slow", "slow down", "speed up")
-_KEPT_RUNNING = re.compile(  # Unless they are named: food spoils, and Nora needs the network.
-    r"\b(fridge|refrigerator|freezer|router|modem|server|nas|aquarium|fish tank|sump|cpap)s?\b"
-    r"(?!.*\b(light|lamp)s?$)"
-)
 _JOINT = re.compile(
     r"(?:^| )(?:and |but )?(except(?: for)?|apart from|other than"
     r"|besides|excluding|not|(?:leave|leaving|keep)"
@@ -46,6 +42,8 @@ class Clause:
 @dataclass
 class Order:
     changes: dict[str, Values] = field(default_factory=dict)  # By thing.
+    named: set[str] = field(default_factory=set)  # The rest were swept up.
+    recalled: set[str] = field(default_factory=set)  # Named only by "it" or "them".
     left_alone: list[Thing] = field(default_factory=list)  # Spared from "everything".
     wish: Wish = field(default_factory=Wish)  # The last, for "and the fan too".
 
@@ -210,17 +208,28 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
         aimless = not (wish.state or wish.attribute or wish.colour)
         if sweeping and (aimless or wish.verb in _TOO_VAGUE_FOR_EVERYTHING):
             raise NotUnderstood
+        said = {thing.id for thing in things if resolver.names(clause.target, thing, things)}
+        named = said | (resolver.named if _refers_back(clause, resolver) else set())
+        named |= resolver.confirmed
         for thing in (thing for thing in things if thing.id not in left_out):
             change = wish.change(thing) or {}
-            vital = wish.state == "off" and _KEPT_RUNNING.search(thing.name.casefold())
-            if sweeping and (vital or thing.guarded) and wish.state in ("on", "off"):
+            order.named |= {thing.id} & named
+            order.recalled |= {thing.id} & (named - said - resolver.confirmed)
+            if thing.minor and thing.id not in named and len(things) > 1:
+                continue
+            if sweeping and thing.guarded and wish.state in ("on", "off"):
                 order.left_alone += [thing] * (thing.kind != "scene")
             elif not (
                 sweeping and (thing.kind in ("scene", "thermostat") or thing.sort == "valve")
             ):
                 order.changes[thing.id] = _combined(order.changes.get(thing.id), change)
-        resolver = replace(resolver, recent=things)
+        resolver = replace(resolver, recent=things, named=named)
     return order
+
+
+def _refers_back(clause: Clause, resolver: Resolver) -> bool:
+    phrase = resolver.phrase(clause.target)
+    return not phrase.located and (phrase.pronoun or not phrase.said)
 
 
 def _combined(earlier: Values | None, change: Values) -> Values:

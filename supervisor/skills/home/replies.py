@@ -5,6 +5,7 @@ from typing import Any
 
 from nora.devices import Thing, Values
 from nora.language.phrasing import ago, count, listing, sentence, the
+from nora.switching import VERBS
 from supervisor.skills.home.catalogue import Catalogue, head, tokens
 from supervisor.skills.home.vocabulary import NOUNS, singular
 
@@ -15,10 +16,6 @@ UNITS = {
     "Wh": "watt hours", "kWh": "kilowatt hours", "V": "volts", "mV": "millivolts", "A": "amps",
     "lx": "lux", "hPa": "hectopascals", "ppm": "parts per million", "ppb": "parts per billion",
     "Hz": "hertz", "µg/m³": "micrograms per cubic metre",
-}  # fmt: skip
-_VERBS = {
-    "on": "turn on", "off": "turn off", "closed": "close", "stopped": "stop", "locked": "lock",
-    "unlocked": "unlock", "armed": "arm", "disarmed": "disarm", "open": "open", "toggle": "toggle",
 }  # fmt: skip
 _PLURALS = {"switch": "switches", "person": "people"}
 _SENSED = {
@@ -115,8 +112,8 @@ def errand(
         if name == "kelvin":
             return f"make {what} {'cooler' if step > 0 else 'warmer'}"
         return f"{'raise' if step > 0 else 'lower'} {what}"
-    if change.keys() == {"state"} and change["state"] in _VERBS:
-        return f"{_VERBS[change['state']]} {what}"
+    if change.keys() == {"state"} and change["state"] in VERBS:
+        return f"{VERBS[change['state']]} {what}"
     level = (
         state_of(things[0], change).replace("set to ", "").replace("at ", "").removeprefix("in ")
     )
@@ -126,7 +123,8 @@ def errand(
 def outcomes(reports: Sequence[dict[str, Any]], catalogue: Catalogue) -> str:
     """Successes first. Every failure is named."""
     groups: dict[tuple[str, str], list[Thing]] = {}
-    for report in sorted(reports, key=lambda report: report["verdict"] != "done"):
+    told = (report for report in reports if report["verdict"] != "promised")
+    for report in sorted(told, key=lambda report: report["verdict"] != "done"):
         thing = known(report, catalogue)
         groups.setdefault((report["verdict"], _detail(thing, report)), []).append(thing)
     if sum(verdict == "done" for verdict, _ in groups) > NAMED_TOGETHER:
@@ -141,6 +139,8 @@ def outcomes(reports: Sequence[dict[str, Any]], catalogue: Catalogue) -> str:
         line = {
             "done": f"{subject} {detail}",
             "moving": f"{subject} {detail}",
+            "started": f"I'm {detail} {what}",
+            "left": f"I left {what} alone",
             "sent": f"I sent it, but {what} can't confirm that",
             "scene": f"I've sent {what.removesuffix(' scene')} scene",
             "silent": f"I sent it, but {what} didn't answer",
@@ -153,6 +153,20 @@ def outcomes(reports: Sequence[dict[str, Any]], catalogue: Catalogue) -> str:
         }["scene" if verdict == "sent" and things[0].kind == "scene" else verdict]
         lines.append(sentence(line))
     return " ".join(lines)
+
+
+def stalled(report: dict[str, Any], catalogue: Catalogue) -> str:
+    thing = known(report, catalogue)
+    what, state = names([thing], catalogue), state_of(thing, report["reported"])
+    if not state:
+        return f"I was {_direction(report)} {what}, but it never answered."
+    return sentence(f"{what} didn't finish {_direction(report)}. Its last report was {state}")
+
+
+def _direction(report: dict[str, Any]) -> str:
+    wanted, start = report["wanted"], report["before"].get("position", 0)
+    opens = wanted.get("position", 0) > start or wanted.get("state") == "open"
+    return "opening" if opens else "closing"
 
 
 def known(report: dict[str, Any], catalogue: Catalogue) -> Thing:
@@ -170,12 +184,8 @@ def _detail(thing: Thing, report: dict[str, Any]) -> str:
             return state_of(thing, wanted)
         case "moving" if thing.kind == "alarm":
             return "arming"
-        case "moving":
-            opens = (
-                wanted.get("position", 0) > before.get("position", 0)
-                or wanted.get("state") == "open"
-            )
-            return "opening" if opens else "closing"
+        case "moving" | "started":
+            return _direction(report)
         case "differs":
             told = {
                 name: value for name, value in reported.items() if name in (*wanted, "position")

@@ -46,6 +46,7 @@ class Phrase:
     words: list[str] = field(default_factory=list)  # Less its places too.
     places: list[str] = field(default_factory=list)
     every: bool = False
+    both: bool = False
     everywhere: bool = False
     here: bool = False
     pronoun: bool = False
@@ -71,9 +72,12 @@ class Resolver:
     catalogue: Catalogue
     recent: Sequence[Thing] = ()  # What "it" means.
     picks: dict[str, list[Thing]] = field(default_factory=dict)  # Answers to "which?", by phrase.
+    named: set[str] = field(default_factory=set)  # Those of `recent` that had been named.
+    confirmed: set[str] = field(default_factory=set)  # Named in a question that was answered.
 
     def phrase(self, text: str) -> Phrase:
         text = re.sub(r"\b(everything|anything|something)( else)?\b", "all devices", text)
+        text = re.sub(r"^(?:the|those|these|my) 2 (?=\w)", "both ", text)
         text, everywhere = _EVERYWHERE.subn(" ", text)
         text, here = _HERE.subn(" ", text)
         loose = text.split()
@@ -85,6 +89,7 @@ class Resolver:
         said = [part for word in loose if word not in small for part in word.split("_") if part]
         phrase = Phrase(said, everywhere=bool(everywhere), here=bool(here))
         phrase.every, phrase.pronoun = (not s.isdisjoint(loose) for s in (QUANTIFIERS, PRONOUNS))
+        phrase.both = "both" in loose
         start = 0
         while start < len(said):
             ends = range(min(len(said), start + 4), start, -1)
@@ -101,10 +106,45 @@ class Resolver:
             return self.picks[text]
         try:
             phrase = self._as_meant(self.phrase(text), harmless)
-            return _Search(self, phrase, fits, harmless).run(default)
+            search = _Search(self, phrase, fits, harmless)
+            return self._counted(search.run(default), phrase, harmless)
         except Ambiguous as doubt:
             doubt.phrase = text
             raise
+
+    def names(self, text: str, thing: Thing, meant: Sequence[Thing]) -> bool:
+        """Whether the words single this thing out, rather than sweep it up or guess at it."""
+        phrase = self.phrase(text)
+        if len(meant) > 1 or phrase.tag == "device":
+            return False
+        said, room = set(map(singular, phrase.said)), set(map(singular, tokens(thing.room)))
+        for name in (thing.name, thing.device, *thing.aliases):
+            own = set(map(singular, tokens(name))) - room
+            # One lamp is "the lamp". "The lamps" and "the plug" would be said of any.
+            telling = own - (NOUNS.keys() if phrase.plural else TRIMMINGS)
+            if not phrase.every and (said & telling or (own and said - room == own)):
+                return True
+        if thing.id in self.catalogue.named.get("".join(phrase.said), ()):
+            return True
+        by_kind = thing.kind != "switch" and phrase.tag and not phrase.plural
+        return not phrase.every and bool(
+            by_kind or (thing.kind == "thermostat" and not phrase.pronoun)
+        )
+
+    def _counted(self, things: list[Thing], phrase: Phrase, harmless: bool) -> list[Thing]:
+        """ "Both lamps" are two: those just spoken of, or those in the room."""
+        if not phrase.both or len(things) <= 2:
+            return things
+        for near in ({thing.id for thing in self.recent}, self.catalogue.here):
+            if len(pair := [thing for thing in things if thing.id in near]) == 2:
+                return pair
+        if harmless:
+            return things
+        rooms: dict[str, list[Thing]] = {}
+        for thing in things:
+            rooms.setdefault(thing.room, []).append(thing)
+        pairs = {room: pair for room, pair in rooms.items() if room and len(pair) == 2}
+        raise Ambiguous(f"There are {len(things)}. Which two?", pairs | {"all of them": things})
 
     def _as_meant(self, phrase: Phrase, harmless: bool) -> Phrase:
         catalogue = self.catalogue
@@ -173,6 +213,9 @@ class _Search:
                 return [lone]
             raise Ambiguous.confirming([lone], catalogue, "I don't know of one in that room. ")
         if unfit := whole or self.placed(exact):
+            # The verb picks: it is the Front Door that opens, and the Front Door Lock that locks.
+            if kin := self._fitting(self._trimmed_alike(phrase.words)):
+                return self._one_of(kin)
             siblings = {key for t in catalogue.sorted(unfit) if t.device for key in self._parts(t)}
             return self._one_of(self._fitting_or_raise(siblings if self.harmless else unfit, unfit))
         return self._partial()
@@ -229,9 +272,24 @@ class _Search:
             return Unknown(f"I don't know of any devices in the {room[0]}.")
         return Unknown(f"I don't know a device called {name}.", homely)
 
+    def _trimmed_alike(self, words: list[str]) -> set[str]:
+        """The things whose names differ from these words only by such as "lock" or "sensor"."""
+        core = [word for word in words if singular(word) not in TRIMMINGS]
+        ids = self.placed(self.matching(core)[0]) if core else set()
+        places = {word for key in ids for word in tokens(self.catalogue.things[key].room)}
+        allowed = {*map(singular, core), *TRIMMINGS, *places}
+        return {
+            k for k in ids if set(map(singular, tokens(self.catalogue.things[k].name))) <= allowed
+        }
+
     def _parts(self, thing: Thing) -> set[str]:
         parts = self.catalogue.parts["".join(tokens(thing.device))]
-        return {key for key in parts if self.catalogue.things[key].room == thing.room}
+        near = [t for t in self.catalogue.sorted(parts) if t.room == thing.room]
+        # One relay of several has its own meter.
+        own = [
+            t for t in near if thing.name != thing.device and t.name.startswith(f"{thing.name} ")
+        ]
+        return {t.id for t in own or near}
 
     def _fitting(self, ids: set[str]) -> list[Thing]:
         things = self.catalogue.sorted(ids)

@@ -14,14 +14,13 @@ from supervisor.decision import (
     call,
     fail,
     finish,
-    qualified,
     revise,
     say,
-    wait_until,
+    wait_for,
 )
 from supervisor.skill import Request, could_not
 from supervisor.skills.home import replies
-from supervisor.skills.home.acting import switching
+from supervisor.skills.home.acting import is_timed, promised_by
 from supervisor.skills.home.answering import describe, wording
 from supervisor.skills.home.catalogue import catalogue_of
 from supervisor.skills.home.declaration import skill
@@ -81,11 +80,7 @@ def resting(goal: Goal, beliefs: Beliefs, news: str, **args: Any) -> Decision:
     """Tell the news, and end the watch unless it repeats."""
     if not goal.args["repeats"]:
         return finish(news)
-    return (
-        say(news)
-        + revise(told=goal.results[-1].id, **args)
-        + wait_until(beliefs.now + REST_SECONDS)
-    )
+    return say(news) + revise(told=goal.results[-1].id, **args) + wait_for(REST_SECONDS)
 
 
 @skill.pursues
@@ -150,6 +145,6 @@ def list_watches(_: Request, beliefs: Beliefs) -> Decision:
     changes=True,
 )
 def cancel_delayed(request: Request, beliefs: Beliefs) -> Decision | None:
-    delayed = [g for g in beliefs.work if g.pursuit == qualified(switching) and g.wake_at]
+    delayed = [g for g in beliefs.work if is_timed(g) or promised_by(g)]
     goals = reference.named(request["subject"], delayed)
     return steering.apply(goals[0], "stop", "", beliefs) if len(goals) == 1 else None

@@ -54,6 +54,7 @@ class Bridge:
                 thing.aliases += {listed_as, listed_as + thing.name.removeprefix(device.name)}
             if thing.kind == "thermostat" and "cool" in thing.states:
                 self.questions += entity.refresh  # The mode decides which set point is meant.
+            entity.hears_empty = True
             entity.identity |= {device.address, topic}
             entity.dated = partial(device.reports.dated, sensor=thing.kind == "sensor")
             entity.readers += [Reader(f"{topic}/availability", "online", available), self._online]

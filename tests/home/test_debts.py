@@ -1,0 +1,140 @@
+"""A promised switch-off is paid, through a real Nora and a real broker."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.appliance import eventually
+from tests.support.household import Household
+
+DEVICES = {"Heater": "plug", "Fan": "fan", "Hall/thermostat": "thermostat", "Door": "lock"}
+OPTIONS = 'allow = ["locks"]\nanswer_seconds = 0.5\n[display]\nport = 0\n'
+ON, OFF = ("Heater", {"state": "ON"}), ("Heater", {"state": "OFF"})
+PROMISE = "The heater is on. I'll turn off the heater in {}."
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_owed(nora):
+    yield
+    eventually(lambda: not owed(nora))
+
+
+def owed(nora):
+    path = nora.home / "debts.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def test_it_is_paid_when_due(home, say):
+    assert say("heater on for 1 second") == f"{PROMISE.format('1 second')} The heater is off."
+    assert home.commands == [ON, OFF]
+
+
+@pytest.mark.parametrize("stop", ["stop everything", "cancel that", "cancel the heater timer"])
+def test_a_stop_pays_it_at_once(home, client, say, stop):
+    assert client.say("turn the heater on for ten minutes") == PROMISE.format("10 minutes")
+    assert say(stop) == "Stopped: turn on the heater for 10 minutes. The heater is off."
+    assert home.commands == [ON, OFF]
+
+
+def test_a_boost_goes_back_to_the_setting_before_the_first(home, client):
+    client.say("set the heating to 24 for an hour")
+    boost = client.start("set the heating to 26 for an hour")
+    boost.stop()
+    eventually(lambda: len(home.commands) == 3)
+    assert [change["current_heating_setpoint"] for _, change in home.commands] == [24, 26, 20]
+
+
+def test_only_leave_it_on_waives_it(home, nora, client, say):
+    client.say("turn the heater on for ten minutes")
+    assert say("pause that") == 'That switch-off can\'t wait. Cancel it, or say "leave it on".'
+    assert say("don't turn off the heater").endswith('unless you say "leave it on".')
+    assert say("turn on the heater") == "The heater is on."
+    assert len(owed(nora)) == 1
+    assert say("leave it on") == "Okay, I'll leave the heater on."
+    eventually(lambda: say("stop everything") == "There's nothing to stop.")
+    assert home.commands == [ON, ON]
+
+
+def test_a_later_switch_off_outlasts_stop_everything_but_can_be_withdrawn(home, client, say):
+    assert (
+        client.say("turn the fan off in 20 minutes") == "Okay, I'll turn off the fan in 20 minutes."
+    )
+    still = 'I\'ll still turn off the fan in 20 minutes, unless you say "leave it on".'
+    assert say("stop everything") == still
+    assert say("cancel the fan timer") == "Stopped: turn off the fan in 20 minutes."
+    assert home.commands == []
+
+
+def test_a_stop_never_starts_anything(home, client, say):
+    reply = client.say("turn the heater off for an hour")
+    assert reply == "The heater is off. I'll turn on the heater in 1 hour."
+    say("stop everything")
+    assert home.commands == [OFF]
+
+
+def test_one_yes_covers_unlocking_for_a_while_and_its_end(home, say):
+    assert say("unlock the door for 1 second") == "Shall I unlock the door for 1 second?"
+    assert say("yes").endswith("The door is locked.")
+
+
+def test_it_outlasts_an_outage_and_a_silent_device(home, client, told):
+    client.say("turn the heater on for 1 second")
+    home.kill_broker()
+    away = "I promised to turn off the heater. I can't reach the home's broker. I'll keep trying."
+    assert told("promised") == away
+    home.silent.add("Heater")
+    home.start_broker()
+    eventually(lambda: OFF in home.commands)
+    home.silent.clear()
+    home.report("Heater", state="ON")
+    assert told("is off") == "The heater is off."
+    assert home.states["Heater"]["state"] == "OFF"
+
+
+def test_a_request_for_later_keeps_what_it_meant(client):
+    client.say("turn on the heater")
+    assert client.say("turn it off at 3 am").endswith("I'll do this: turn off the heater.")
+    (request,) = client.call("clock.upcoming")
+    client.call("clock.cancel", ids=[request["id"]])
+
+
+JUMPING_CLOCK = """import pathlib, time
+real, offset = time.time, pathlib.Path(__file__).with_name("offset")
+time.time = lambda: real() + float(offset.readlink().name)
+"""
+
+
+def jumping_clock(folder):
+    """A function that sets Nora's wall clock ahead, and the environment in which it does."""
+
+    def set_ahead(seconds):
+        (folder / "next").symlink_to(str(seconds))
+        (folder / "next").replace(folder / "offset")
+
+    (folder / "sitecustomize.py").write_text(JUMPING_CLOCK)
+    set_ahead(0)
+    return set_ahead, {"PYTHONPATH": f"{folder}:{Path(__file__).parents[2]}"}
+
+
+def test_clock_jumps_kills_and_a_lost_cell_neither_hasten_nor_drop_it(appliance, tmp_path):
+    set_ahead, environment = jumping_clock(tmp_path)
+    with Household(tmp_path / "broker", DEVICES | {"Lamp": "light"}) as home:
+        nora = appliance(home.settings + OPTIONS, environment=environment).start()
+        eventually(lambda: nora.say("turn on the heater", wait=True) == "The heater is on.")
+        nora.say("turn the fan off in 20 minutes")
+        nora.say("turn the lamp on in 20 minutes")
+        nora.say("turn off the heater at 3 am")
+        set_ahead(2 * 86_400)
+        nora.say("what time is it")
+        # Its time of day has passed, and a switch-off is owed however late.
+        eventually(lambda: OFF in home.commands)
+        nora.restart()
+        assert nora.say("turn the heater on for 3 seconds") == PROMISE.format("3 seconds")
+        nora.kill()
+        set_ahead(0)
+        (nora.home / "cell.db").write_bytes(b"garbled" * 1_000)
+        nora.start()
+        eventually(lambda: len(home.commands) == 4)
+        assert home.commands == [ON, OFF, ON, OFF]
+        eventually(lambda: "turn off the fan as promised" in nora.say("what are you watching"))
