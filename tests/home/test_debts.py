@@ -133,7 +133,7 @@ def test_clock_jumps_kills_and_a_lost_cell_neither_hasten_nor_drop_it(appliance,
         assert nora.say("turn the heater on for 3 seconds") == PROMISE.format("3 seconds")
         nora.kill()
         set_ahead(0)
-        (nora.home / "cell.db").write_bytes(b"garbled" * 1_000)
+        nora.garble("cell.db")
         nora.start()
         eventually(lambda: len(home.commands) == 4)
         assert home.commands == [ON, OFF, ON, OFF]

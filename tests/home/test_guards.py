@@ -91,7 +91,7 @@ def test_a_pin_is_not_stored_wherever_it_is_said(home, nora, client, say, pin):
     goal.amend(f"use {PIN}")
     assert say("unlock the back door, 482914") == "That isn't the PIN. Say just the digits."
     assert goal.answer(PIN) == UNLOCKED
-    assert say("what is 123456 plus 1") == "123456 plus 1 is 123,457."
+    assert say("what is 123456 plus 1") == "That's 123,457."
     assert b"48291" not in nora.stored()
 
 
@@ -123,7 +123,7 @@ def test_guards_and_the_pin_outlast_a_rename_and_a_damaged_cell(appliance, tmp_p
         for old, new in (("Relay 4", "Fountain"), ("Garage door relay", "Up and over")):
             home.devices[new], home.addresses[new] = home.devices.pop(old), home.addresses[old]
         home.announce()
-        (nora.home / "cell.db").write_bytes(b"garbled" * 1_000)
+        nora.garble("cell.db")
         nora.start()
         eventually(lambda: nora.say("turn on the fountain").startswith("The fountain is read-only"))
         assert nora.say("turn on the up and over").startswith("The up and over is read-only")
@@ -134,8 +134,7 @@ def test_guards_and_the_pin_outlast_a_rename_and_a_damaged_cell(appliance, tmp_p
         assert nora.say(PIN, wait=True) == UNLOCKED
 
         nora.kill()
-        for name in ("cell.db", "pin.json"):
-            (nora.home / name).write_bytes(b"garbled" * 1_000)
+        nora.garble("cell.db", "pin.json")
         nora.start()
         eventually(lambda: nora.say("lock the front door").endswith("I need your PIN."))
         assert nora.say(PIN) == "My record of the PIN is damaged. Set a new one with nora pin."

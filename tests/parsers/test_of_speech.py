@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from benchmarks.understanding import cases
 from device.hearing import addressing
+from device.numbers import digits_in
 from device.phrases import REFLEXES, STOP
-from device.pin import digits_in
 from device.speaking.pronunciation import pronounced, summarised
 from nora.errors import BadInput
 from nora.language.durations import numerals, take_duration

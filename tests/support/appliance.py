@@ -123,6 +123,12 @@ class Appliance:
     def client(self, read_only=False, conversation=""):
         return Nora(self.home, read_only, conversation)
 
+    def garble(self, *names):
+        """Ruin files of the home beyond salvage, while Nora is off."""
+        for name in names:
+            (self.home / name).write_bytes(b"garbled" * 1_000)
+            (self.home / f"{name}-wal").unlink(missing_ok=True)
+
     def stored(self):
         """Every byte in the home, and in the log."""
         files = (path for path in self.home.rglob("*") if path.is_file())
