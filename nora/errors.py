@@ -22,7 +22,7 @@ class CallFailed(NoraError):
 
 
 class DiskFull(NoraError):
-    """A write found no room, and was undone. The message is fit to be spoken."""
+    """A write to the cell found no room, and was undone. The message is fit to be spoken."""
 
     def __init__(self) -> None:
         super().__init__("My disk is full, so I couldn't save that.")

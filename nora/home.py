@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from nora.errors import BadInput, DiskFull
+from nora.errors import BadInput
 
 SPARE_BYTES = 262_144  # Given up to write one of the home's small files on a full disk.
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT)
@@ -66,7 +66,7 @@ class Home:
                     self.keep_spare()
         except OSError as error:
             if error.errno in _NO_ROOM:
-                raise DiskFull from None
+                raise BadInput(f"The disk is full, so {path.name} cannot be saved") from None
             raise BadInput(f"{path}: {error.strerror}") from None
 
     def keep_spare(self) -> None:

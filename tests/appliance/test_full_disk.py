@@ -119,12 +119,13 @@ def test_forgetting_and_a_clean_stop_give_no_room_away(nora):
     )
 
 
-def test_a_small_file_of_the_home_can_still_be_written(nora):
-    home = Home(nora.home)
-    for number in range(5):
-        fill(nora.home)
-        home.write(home.root / "small.json", str(number))
-    assert (home.root / "small.json").read_text() == "4"
+def test_a_promised_switch_off_is_still_saved_and_kept(nora, house):
+    assert ask(nora, "turn off the desk lamp") == ["The desk lamp is off."]
+    house.commands.clear()
+    fill(nora.home)
+    ask(nora, "turn on the desk lamp for 1 second")
+    eventually(lambda: len(house.commands) == 2)
+    assert [change["state"] for _, change in house.commands] == ["ON", "OFF"]
 
 
 def test_after_a_crash_the_index_is_rebuilt_where_it_lies(tmp_path):
