@@ -10,8 +10,8 @@ from typing import Generic
 from asyncinotify import Inotify, Mask
 
 from nora.errors import BadInput
-from nora.files import Named, Parsed
 from nora.redaction import redact
+from nora.tables import Named, Parsed
 
 SETTLE_SECONDS = 0.05  # Editors save in several steps.
 _EDITS = Mask.CLOSE_WRITE | Mask.MOVE | Mask.DELETE | Mask.CREATE
@@ -37,8 +37,12 @@ class Listed(Generic[Parsed]):
         self.problems: list[str] = []
         self.edited_at = 0.0
 
-    def start(self) -> None:
-        self._load()
+    def start(self, on_failure: Callable[[list[str]], None]) -> None:
+        try:
+            self._load()
+        except BadInput as error:
+            on_failure([redact(str(error))])
+            raise
         self._on_change()
         self._watching = asyncio.create_task(self._watch())
 
@@ -60,7 +64,9 @@ class Listed(Generic[Parsed]):
     def _load(self) -> None:
         self._version = self._stamp()
         present = self._required or self._version
-        self._rows, skipped = self._read(self.path) if present else Named({}, [])
+        self._rows, skipped, unused = self._read(self.path) if present else Named({}, [], [])
+        for remark in unused:
+            log.warning("%s", redact(remark))
         self.edited_at = self._version[0] / 1e9 if self._version else 0
         self._report([f"{problem}; skipped" for problem in skipped])
 

@@ -4,13 +4,14 @@ import asyncio
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
 from appliance.checks import ANSWER_SECONDS, Findings, fault, note, ok
 from nora.errors import BadInput
-from nora.files import Named
+from nora.redaction import redact
 from nora.secrets import secret
 from nora.settings import Settings
 from nora.settings.cameras import CamerasSettings
@@ -18,8 +19,8 @@ from nora.settings.home import HomeSettings
 from nora.settings.model import ModelSettings
 from nora.settings.network import NetworkSettings
 from nora.settings.voice import VoiceSettings
+from nora.tables import Named
 
-SKIPPED_ROWS_SHOWN = 10
 SERVICE_SECRETS = Path("/etc/nora/secrets")
 
 
@@ -31,10 +32,11 @@ def hosts(settings: Settings) -> Findings:
 
 
 def cameras(settings: Settings) -> Findings:
-    if path := settings.file(settings.of(CamerasSettings).inventory, "cameras.csv"):
+    options = settings.of(CamerasSettings)
+    if path := settings.file(options.inventory, "cameras.csv"):
         from surfaces.cameras.inventory import read_inventory
 
-        yield from _listed(path, read_inventory)
+        yield from _listed(path, partial(read_inventory, recorder=options.recorder))
 
 
 def _listed(path: Path, read: Callable[[Path], Named[Any]]) -> Findings:
@@ -44,8 +46,10 @@ def _listed(path: Path, read: Callable[[Path], Named[Any]]) -> Findings:
         yield fault(str(error), "correct that file, or the setting that names it")
         return
     yield ok(f"{len(table.rows)} in {path}")
+    for remark in table.unused:
+        yield note(redact(remark))
     if table.skipped:
-        rows = "\n".join(table.skipped[:SKIPPED_ROWS_SHOWN])
+        rows = redact("\n".join(table.skipped))
         yield fault(rows, f"correct what is named; {len(table.skipped)} left out until then")
 
 

@@ -26,7 +26,7 @@ class Found(NamedTuple):
 @lru_cache(maxsize=1_024)
 def _tokens(name: str) -> list[str]:
     spaced = re.sub(r"(?<=[a-z])(?=\d)|[.-]", " ", words(name).replace("'s", "s"))
-    tokens = digits(spaced).split()
+    tokens = re.sub(r"\bnumber (?=\d)", "", digits(spaced)).split()  # As "#1" is said.
     return tokens[1:] if len(tokens) > 1 and tokens[0] in ARTICLES else tokens
 
 

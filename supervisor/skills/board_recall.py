@@ -26,5 +26,11 @@ def recall_rows(request: Request, beliefs: Beliefs) -> Decision | None:
             continue
         names = [str(next(iter(row.values()))) for row in rows if tables.meets(row, when)]
         found = f"{listing(names) or 'none'} {'were' if len(names) != 1 else 'was'} {state}"
-        return otherwise(f"{sentence(found)} That was {ago(beliefs.now - at)}.")
+        unknown = sum(row.get("status") == "unknown" for row in rows) * (state != "unknown")
+        doubt = f" I couldn't tell about {unknown} of them." * bool(unknown)
+        # Rows are checked one by one, and the newest does not speak for the rest.
+        times = [row["checked"] for row in rows if tables.is_moment("checked", row.get("checked"))]
+        ages = dict.fromkeys(ago(beliefs.now - pick(times, default=at)) for pick in (min, max))
+        span = f"between {' and '.join(ages)}" if len(ages) > 1 else next(iter(ages))
+        return otherwise(f"{sentence(found)}{doubt} That was {span}.")
     return None

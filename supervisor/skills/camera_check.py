@@ -121,8 +121,21 @@ def some_cameras(text: str, beliefs: Beliefs) -> Match | None:
 def checking_cameras(found: list[dict[str, Any]], _: Goal, beliefs: Beliefs) -> Decision:
     cameras = [status for status in found if "address" not in status]
     hosts = [verdict_on(status) for status in found if "address" in status]
-    outcome = " ".join([summary(cameras), *hosts]) + skipped_rows(beliefs, "cameras")
-    return conclude(outcome, found)
+    said = [summary(cameras), *_silent_recorders(cameras, beliefs), *hosts]
+    return conclude(" ".join(said) + skipped_rows(beliefs, "cameras"), found)
+
+
+def _silent_recorders(found: list[dict[str, Any]], beliefs: Beliefs) -> list[str]:
+    """The channels of one recorder go offline together, and its cameras may be well."""
+    listed, states = beliefs.world("cameras/inventory", {}), dict[str, list[str]]()
+    for status in found:
+        url = listed.get(status["name"], {}).get("url", "")
+        states.setdefault(url, []).append(status["status"])
+    return [
+        f"{len(each)} that are offline share one address, so the fault may be their recorder's."
+        for url, each in states.items()
+        if url and each[1:] and set(each) == {"offline"}
+    ]
 
 
 @skill.amends(checking_cameras)

@@ -49,7 +49,7 @@ def camera_name(name: str) -> str:
 def state_of(status: Status, past: bool = False) -> str:
     name, detail, be = camera_name(status["name"]), status["detail"], "was" if past else "is"
     if status["ok"] is None:
-        return own_faults([status | {"name": name}], "camera")[0]
+        return own_faults([status | {"name": name}], "camera", past)[0]
     if status["ok"]:
         return sentence(f"{name} {be} working")
     return sentence(f"{name} {be} {_failing(status)}: {detail}")
@@ -71,7 +71,10 @@ def faults(found: list[Status], past: bool = False) -> list[str]:
     for status in bad:
         groups.setdefault(status["verdict" if len(bad) > EACH_ALOUD else "name"], []).append(status)
     unknown = [status | {"name": camera_name(status["name"])} for status in found]
-    return [*(_alike(group, past) for group in groups.values()), *own_faults(unknown, "camera")]
+    return [
+        *(_alike(group, past) for group in groups.values()),
+        *own_faults(unknown, "camera", past),
+    ]
 
 
 def _alike(group: list[Status], past: bool) -> str:

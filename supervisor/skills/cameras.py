@@ -19,7 +19,7 @@ CAMERA = "({camera} (camera|cam|one)|[<the>] camera (in|at|on|by|for) {camera}|{
 BAD = "(offline|down|dead|broken|faulty|bad|unreachable|failing|not (working|online|responding|up))"
 GOOD = "(online|up|working|ok|fine|healthy|reachable)"
 ONES = "(ones|one|of them|of those|camera|cameras|of <the> cameras)"
-FRESH_SECONDS = 60  # "Which are offline?" is then answered without a new check.
+MODEL_SECONDS = 86_400  # Another camera may since have been given the same address.
 _SAYS_CAMERA = re.compile(r"(cam|cameras?|doorbell)\b")
 
 skill = Skill()
@@ -118,7 +118,9 @@ def diagnosing(found: list[dict[str, Any]], goal: Goal, _: Beliefs) -> Decision:
 def which_model(request: Request, beliefs: Beliefs) -> Decision:
     camera = request["camera"]
     listed = beliefs.world("cameras/inventory", {}).get(camera, {}).get("model")
-    if model := listed or beliefs.world(f"cameras/model/{camera}"):
+    told_at = beliefs.cell.changed_at(f"world/cameras/model/{camera}") or 0
+    fresh = beliefs.now - told_at < MODEL_SECONDS
+    if model := listed or (fresh and beliefs.world(f"cameras/model/{camera}")):
         return say(_model_of(camera, model))
     if "cameras.identify" not in beliefs.effectors:
         return say(f"The inventory gives no model for {camera_name(camera)}.")
@@ -141,9 +143,15 @@ def _model_of(camera: str, model: str) -> str:
     "<give> {camera} (camera|camera's) (ip [address]|address)",
 )
 def camera_address(request: Request, beliefs: Beliefs) -> Decision | None:
-    host = beliefs.world("cameras/inventory")[request["camera"]]["host"]
-    answer = say(sentence(f"{camera_name(request['camera'])} is at {host}"))
-    return yielding(answer, request, beliefs)
+    listed = beliefs.world("cameras/inventory")[request["camera"]]
+    name = camera_name(request["camera"])
+    if listed.get("relayed"):
+        said = f"I reach {name} through its recorder, at {listed['host']}"
+    else:
+        said = (
+            f"{name} is at {listed['host']}" if listed["host"] else f"I have no address for {name}"
+        )
+    return yielding(say(sentence(said)), request, beliefs)
 
 
 @skill.hears(
@@ -183,22 +191,23 @@ def _recall(tell: Callable[[list[dict[str, Any]], str], str]) -> Handler:
     def handler(request: Request, beliefs: Beliefs) -> Decision | None:
         said, saved = words(request.intent.text), beliefs.world_under("cameras/status")
         times = [beliefs.world(f"{surface}/checked", 0) for surface in ("network", "cameras")]
+        present = bool(re.search(r"\b(is|are)\b", said)) and "again" not in said
         if "cam" not in said and times[0] > times[1]:
-            saved = beliefs.world_under("network/status")
-            if not (hosts := [item.value for item in saved.values() if item.at >= times[0]]):
-                return say("I have no results yet.")
-            return say(f"I checked {ago(beliefs.now - times[0])}. {network.hosts_summary(hosts)}")
+            return network.recall_hosts(request, beliefs, present)
         if "cam" not in said and beliefs.names("host") and not beliefs.names("camera"):
             return network.check_hosts(request, beliefs)
         if not can_probe(beliefs):
             return None
-        present = re.search(r"\b(is|are)\b", said) and "again" not in said
-        listed = beliefs.world("cameras/inventory", {})
+        listed = beliefs.world("cameras/inventory", {}) if beliefs.names("camera") else {}
         items = [saved[name] for name in listed if name in saved]
-        ages = sorted(beliefs.now - item.at for item in items) or [0]
+        ages = sorted(beliefs.now - item.value.get("checked", item.at) for item in items) or [0]
         unchecked = len(listed) - len(items)
         running = any(goal.pursuit.endswith(".checking_cameras") for goal in beliefs.work)
-        if present and not running and (unchecked or ages[-1] > FRESH_SECONDS or not listed):
+        if (
+            present
+            and not running
+            and (unchecked or ages[-1] > network.FRESH_SECONDS or not listed)
+        ):
             return camera_check.check_cameras(request, beliefs)
         if not items:
             return say(

@@ -6,7 +6,7 @@ from typing import Any
 from nora.goals import HELD, Goal
 from nora.language.durations import DURATION, numerals
 from nora.language.grammar import Match
-from nora.language.phrasing import listing, sentence
+from nora.language.phrasing import ago, listing, sentence
 from nora.language.text import plain
 from nora.settings.media import MediaSettings
 from supervisor.beliefs import Beliefs
@@ -167,8 +167,16 @@ def tell(request: Request, beliefs: Beliefs) -> Decision:
         stations = list(beliefs.settings.of(MediaSettings).stations)
         return say(f"Your stations: {listing(stations)}." if stations else "You have no stations.")
     now = _now(beliefs)
+    last = None if beliefs.has("media") else beliefs.cell.item("world/media/now")
+    if last and last.value["state"] == "playing":
+        return otherwise(
+            "I can't tell now: the player isn't connected. It was playing "
+            f"{_title(last.value)} at my last report, {ago(beliefs.now - last.at)}."
+        )
     if now["state"] == "stopped":
         return otherwise("Nothing is playing.")
+    if now.get("fault"):
+        return say(f"{_title(now)} has dropped out, and I'm trying to get it back.")
     album = f", from {now['album']}" if now["album"] else ""
     return say(
         f"{_title(now)} is paused."

@@ -5,7 +5,7 @@ from typing import Any
 
 from nora.goals import Goal
 from nora.language.grammar import Match
-from nora.language.phrasing import count, listing, sentence, the
+from nora.language.phrasing import ago, count, listing, sentence, the
 from nora.language.text import plain
 from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, begin, fail, finish, otherwise, qualified, say
@@ -17,6 +17,7 @@ STATE = (
     "|awake|ok|there|connected|available|up and running|up or down|on the network"
     "|back [(up|online)])"
 )
+FRESH_SECONDS = 60  # "Which are offline?" is then answered without a new check.
 IS_STATE = f"[(still|even|really)] {STATE} [(yet|again|today)]"
 _UP = "(?:both |all )?(?:up|down|online|offline|reachable|running|working|ok)"
 _SEVERAL = re.compile(
@@ -47,7 +48,19 @@ def verdict_on(status: dict[str, Any]) -> str:
         "port closed": f"{name} is down: the machine answers, but {detail}",
         "unresolved": f"I can't reach {name}: {detail}",
     }.get(status["verdict"], f"I can't reach {name}, but {detail}, so its state is unknown")
-    return wording + "." if wording.startswith(status["name"]) else sentence(wording)
+    said = wording + "." if wording.startswith(status["name"]) else sentence(wording)
+    return said + last_report([status], "host")
+
+
+def last_report(found: list[dict[str, Any]], noun: str) -> str:
+    """When Nora last could tell, of those that she has just failed to see."""
+    if not (known := [status for status in found if status.get("last_seen")]):
+        return ""
+    age = ago(min(status["checked"] - status["last_seen"] for status in known))
+    if found[1:]:
+        return f" My last report was {age}."
+    bad, good = ("not working", "working") if noun == "camera" else ("down", "up")
+    return f" It was {good if known[0]['last_ok'] else bad} at my last report, {age}."
 
 
 def conclude(outcome: str, found: list[dict[str, Any]]) -> Decision:
@@ -140,7 +153,8 @@ def several_hosts(text: str, beliefs: Beliefs) -> Match | None:
     f"(list|name) [all] [<the>] {_HOSTS}",
 )
 def list_hosts(_: Request, beliefs: Beliefs) -> Decision:
-    if not (names := list(beliefs.world("network/hosts", {}))):
+    # A surface that could not read its file offers no names, and leaves its old list behind.
+    if not (beliefs.names("host") and (names := list(beliefs.world("network/hosts", {})))):
         return no_hosts(beliefs)
     return say(f"I know {count(len(names), 'host')}: {listing(names)}.")
 
@@ -154,30 +168,47 @@ def checking_hosts(found: list[dict[str, Any]], _: Goal, beliefs: Beliefs) -> De
     return conclude(hosts_summary(found) + skipped_rows(beliefs, "network"), found)
 
 
-def hosts_summary(found: list[dict[str, Any]]) -> str:
-    if len(found) == 1:
+def recall_hosts(request: Request, beliefs: Beliefs, present: bool) -> Decision | None:
+    checked, listed = beliefs.world("network/checked", 0), beliefs.names("host")
+    if present and beliefs.now - checked > FRESH_SECONDS:
+        return check_hosts(request, beliefs)
+    saved = beliefs.world_under("network/status")
+    if not (found := [i.value for n, i in saved.items() if n in listed and i.at >= checked]):
+        return say("I have no results yet.")
+    return say(f"I checked {ago(beliefs.now - checked)}. {hosts_summary(found, past=True)}")
+
+
+def hosts_summary(found: list[dict[str, Any]], past: bool = False) -> str:
+    if len(found) == 1 and not past:
         return verdict_on(found[0])
+    one, many = ("was", "were") if past else ("is", "are")
     up = sum(status["ok"] is True for status in found)
     if up == len(found):
-        return "Both are up." if up == 2 else f"All {up} hosts are up."
+        only = sentence(f"{the(found[0]['name'])} {one} up") if up == 1 else ""
+        return only or (f"Both {many} up." if up == 2 else f"All {up} hosts {many} up.")
     down = [the(status["name"]) for status in found if status["ok"] is False]
-    parts = [f"{up} of {len(found)} hosts {'is' if up == 1 else 'are'} up."] if up or down else []
+    tally = f"{up} of {len(found)} hosts {one if up == 1 else many} up."
+    parts = [tally] if found[1:] and (up or down) else []
     if down:
-        parts.append(sentence(f"{listing(down)} {'are' if down[1:] else 'is'} down"))
-    return " ".join([*parts, *own_faults(found, "host")])
+        parts.append(sentence(f"{listing(down)} {many if down[1:] else one} down"))
+    spoken = [status | {"name": the(status["name"])} for status in found]
+    return " ".join([*parts, *own_faults(spoken, "host", past)])
 
 
-def own_faults(found: list[dict[str, Any]], noun: str) -> list[str]:
-    """One sentence for each fault of Nora's own, however many checks it spoilt."""
-    causes: dict[str, list[str]] = {}
+def own_faults(found: list[dict[str, Any]], noun: str, past: bool = False) -> list[str]:
+    """One sentence for each cause that kept Nora from seeing, however many checks it spoilt."""
+    causes: dict[str, list[dict[str, Any]]] = {}
     for status in found:
         if status["ok"] is None:
-            causes.setdefault(status["detail"], []).append(status["name"])
-    return [
-        f"I can't tell about {count(len(names), noun) if names[1:] else the(names[0])}: "
-        f"{cause.replace(' its ', ' their ') if names[1:] else cause}."
-        for cause, names in causes.items()
-    ]
+            causes.setdefault(status["detail"], []).append(status)
+    said = []
+    for cause, hidden in causes.items():
+        about = count(len(hidden), noun) if hidden[1:] else hidden[0]["name"]
+        why = re.sub(r"\bits\b", "their", cause).replace("it answers", "they answer")
+        last = "" if past else last_report(hidden, noun)
+        tell = "couldn't tell" if past else "can't tell"
+        said.append(f"I {tell} about {about}: {why if hidden[1:] else cause}.{last}")
+    return said
 
 
 @skill.hears(

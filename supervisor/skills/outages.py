@@ -15,6 +15,7 @@ from supervisor.skills.network import verdict_on
 
 NOTIFY = "(tell me|let me know|(notify|alert|warn|ping) me|say)"
 FIRST_SIGHT_SECONDS = 1
+UNWATCHED_SECONDS = 900  # With a longer gap between two looks, anything may have happened.
 DAY = 86_400
 
 skill = Skill()
@@ -119,6 +120,8 @@ def watching(goal: Goal, _: Beliefs) -> Decision:
         return _look(args)
     if error := goal.results[-1].error:
         return fail(could_not(goal, error))
+    if goal.results[-1].value == []:
+        return fail(could_not(goal, "it is no longer listed"))
     status = _latest(goal)
     if goal.results[-1].source.endswith(".watch"):
         return finish(_news(status), status)
@@ -161,7 +164,7 @@ def dating(_: Any, goal: Goal, beliefs: Beliefs) -> Decision:
     status, now = _latest(goal), beliefs.now
     if status["ok"] is None:
         return fail(_state(status))
-    spells = beliefs.world(f"{goal.args['surface']}/history/{goal.args['name']}", [])
+    spells = beliefs.world(f"{goal.args['surface']}/history/{status['name']}", [])
     outcome = _history(status, _spoken(goal.args), spells, now)
     if goal.args["counting"]:
         outages = sum(not spell["ok"] and now - spell["seen"] < DAY for spell in spells)
@@ -178,10 +181,12 @@ def _history(status: dict[str, Any], name: str, spells: list[dict[str, Any]], no
         since = spells[-1]["since"]
         clock = f", since {clock_time(since)}" if 60 <= now - since < DAY / 2 else ""
         said = f"As far as I have seen, {name} has been {state} for {_span(now - since)}{clock}."
+        said += " I wasn't watching all that time." * (spells[-1].get("gap", 0) > UNWATCHED_SECONDS)
     if len(spells) > 1:
         length = spells[-1]["since"] - spells[-2]["since"]
         said += f" I last saw it {other} {ago(now - spells[-2]['seen'])}."
-        said += f" That lasted about {_span(length)}." * status["ok"]
+        watched = spells[-1]["since"] - spells[-2]["seen"] <= UNWATCHED_SECONDS
+        said += f" That lasted about {_span(length)}." * (status["ok"] and watched)
     return sentence(said)
 
 

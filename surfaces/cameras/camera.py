@@ -1,35 +1,43 @@
 """One camera and its login. No message here repeats a URL, since any part may be a secret."""
 
 import re
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import quote, unquote
 
-from surfaces.network.hosts import Address, checked_name, parse_address
+from nora.tables import Remark
+from surfaces.network.hosts import Address, checked_name, either, parse_address, port_in, url_path
 
 PORTS = {"rtsp": 554, "rtsps": 322, "http": 80, "https": 443, "rtmp": 1935}
+# Kinds that go2rtc reads and Nora does not. She can tell only whether the camera answers.
+PORT_ONLY = {"onvif": 80, "tapo": 8800, "vigi": 8800, "dvrip": 34567}
 MAX_URL_LENGTH = 2_000
+_SAME_SCHEME = {"rtspx": "rtsps", "httpx": "https", "mjpeg": "http"}
+_CHANNEL = re.compile(r"(?i)[{\[<]channel[}\]>]")
 _LOGIN_IN_PATH = re.compile(r"(?i)[?&;_/](user(name)?|usr|pass(word|wd)?|pwd|token)=")
 _ENCODED = re.compile(r"([\w.~!$&'()*+,;=:-]|%[0-9A-Fa-f]{2})*", re.ASCII)
-_CAMERA_WORD = re.compile(r"(?i)[ _-]cam(era)?$")
-_PRINTABLE = "".join(map(chr, range(33, 127))).replace("#", "")
 
 
 @dataclass(frozen=True)
 class Camera:
     name: str
-    model: str
-    scheme: str
-    host: str
-    port: int
-    path: str = field(repr=False)
-    user: str = field(repr=False)
-    password: str = field(repr=False)
+    model: str = ""
+    scheme: str = ""
+    host: str = ""  # Empty if there is nothing that Nora could connect to.
+    port: int = 0
+    path: str = field(default="", repr=False)
+    user: str = field(default="", repr=False)
+    password: str = field(default="", repr=False)
+    unreadable: str = ""  # Why Nora cannot check its picture.
+    relayed: bool = False  # The address is its recorder's.
+    maybe_elsewhere: bool = False  # A loopback address, from a file that may be another machine's.
+    aliases: tuple[str, ...] = ()  # Its id in the recorder, and the names of its streams.
 
     @property
     def origin(self) -> str:
-        return f"{self.scheme}://{Address(self.host, self.port)}"
+        return f"{self.scheme}://{Address(self.host, self.port)}" if self.host else ""
 
     @property
     def has_login(self) -> bool:
@@ -42,36 +50,89 @@ class Camera:
 
     def public(self) -> dict[str, Any]:
         """What may be shown. The path is left out: many makers put a password or a token there."""
-        shown = ("name", "model", "host", "port")
-        return {key: getattr(self, key) for key in shown} | {"url": self.origin}
+        shown = {key: getattr(self, key) for key in ("name", "model", "host", "port")}
+        return shown | {"url": self.origin} | ({"relayed": True} if self.relayed else {})
 
 
 def parse_camera(
-    name: str, url: str, model: str = "", user: str = "", password: str = "", raw: bool = False
+    name: str,
+    url: str,
+    columns: Mapping[str, str] = {},
+    remark: Remark = lambda _: None,
+    raw: bool = False,
 ) -> Camera:
-    """A login in the URL is percent-decoded unless it is `raw`, or plainly was never encoded."""
+    """`columns` may give the model, and any part that the URL lacks.
+
+    A login in the URL is percent-decoded unless it is `raw`, or plainly was never encoded.
+    """
     checked_name(name)
-    if len(url) > MAX_URL_LENGTH:
+    given = defaultdict(str, columns)
+    if len(url) + len(given["path"]) > MAX_URL_LENGTH:
         raise ValueError(f"the url is longer than {MAX_URL_LENGTH:,} characters")
-    scheme, rest = url.split("://", 1) if "://" in url else ("rtsp", url)
-    if (scheme := scheme.lower().replace("rtspx", "rtsps")) not in PORTS:
-        raise ValueError(f"the url must begin with one of {', '.join(PORTS)}")
+    scheme, rest = url.split("://", 1) if "://" in url else ("", url)
     login, place = _split_login(rest)
-    if not login and re.search(r"@[\w-]+(\.[\w-]+\.|\.[a-z]|[/:])", model):
+    if not login and re.search(r"@[\w-]+(\.[\w-]+\.|\.[a-z]|[/:])", given["model"]):
         raise ValueError("the url is cut at a separator in its password; put it in quotes")
+    # After "… (ask pat@example.org)", the password would go to example.org.
+    if re.search(r"^[^:]*\s" if "/" in place else r"^[^:]*\s|[@/].*\s|:\d+\s", login):
+        raise ValueError('the url has other text after it; begin a comment with " # "')
     authority = re.split(r"[/?#]", place)[0]
     try:
         address = parse_address(authority)
     except ValueError:
         raise ValueError("the url has no valid host and port") from None
-    if login:
-        decode = unquote if not raw and _ENCODED.fullmatch(login) else str
-        own_user, colon, own_password = login.partition(":")
-        user, password = decode(own_user), decode(own_password) if colon else password
-    path = "/" + quote(place[len(authority) :].removeprefix("/"), safe=_PRINTABLE)
-    model = "" if "://" in model else model[:200]  # Shifted columns would publish the URL.
-    port = address.port or PORTS[scheme]
-    return Camera(name, model, scheme, address.host, port, path, user, password)
+    port = either("port", address.port, port_in(given["port"], remark), remark)
+    scheme = _scheme(scheme, given["protocol"], port, remark)
+    user, password = _login(login, given, raw, remark)
+    if scheme in PORT_ONLY and scheme != "onvif":
+        user = password = ""  # Nothing of Nora's takes it, and it may be a cloud account's.
+    return Camera(
+        name,
+        "" if "://" in given["model"] else given["model"][:200],  # Shifted columns hold the URL.
+        scheme,
+        address.host,
+        port or (PORTS | PORT_ONLY)[scheme],
+        _path(place[len(authority) :], given, remark),
+        user,
+        password,
+        unreadable=f"I can't check {scheme} streams" * (scheme in PORT_ONLY),
+    )
+
+
+def _scheme(in_url: str, in_column: str, port: int | None, remark: Remark) -> str:
+    in_url, in_column = (s.lower().removesuffix("://") for s in (in_url, in_column))
+    in_url, in_column = _SAME_SCHEME.get(in_url, in_url), _SAME_SCHEME.get(in_column, in_column)
+    if in_column and in_column not in PORTS | PORT_ONLY:
+        remark(f"a protocol that is not one of {', '.join(PORTS | PORT_ONLY)} is not used")
+        in_column = ""
+    usual = {80: "http", 8080: "http", 443: "https"}.get(port or 0, "rtsp")
+    if (scheme := either("protocol", in_url, in_column, remark) or usual) not in PORTS | PORT_ONLY:
+        raise ValueError(f"the url must begin with one of {', '.join(PORTS | PORT_ONLY)}")
+    return scheme
+
+
+def _login(login: str, given: Mapping[str, str], raw: bool, remark: Remark) -> tuple[str, str]:
+    decode = unquote if not raw and _ENCODED.fullmatch(login) else str
+    user, _, password = map(decode, login.partition(":"))
+    user = either("user", user, given["user"], remark)
+    password = either("password", password, given["password"], remark)
+    if password and not user:
+        remark("a password with no user is not used")
+    return user, password
+
+
+def _path(in_url: str, given: Mapping[str, str], remark: Remark) -> str:
+    path = either("path", in_url.removeprefix("/"), given["path"].removeprefix("/"), remark)
+    channel = given["channel"]
+    if _CHANNEL.search(path):
+        if not channel:
+            raise ValueError("the path has a place for a channel, and the channel is empty")
+        path = _CHANNEL.sub(lambda _: channel, path)
+    elif channel and not path:
+        raise ValueError("a channel needs the maker's path, with {channel} in its place")
+    elif channel:
+        remark("the path has no {channel} in it, so the channel is not used")
+    return url_path(path)
 
 
 def _split_login(rest: str) -> tuple[str, str]:
@@ -81,12 +142,3 @@ def _split_login(rest: str) -> tuple[str, str]:
     if at < 0 or "/" in rest[:at].partition(":")[0]:
         return "", rest
     return rest[:at], rest[at + 1 :]
-
-
-def spoken_names(names: Collection[str]) -> dict[str, str]:
-    """People drop the last word of "Garden Camera", or say "cam" for it."""
-    short = {_CAMERA_WORD.sub("", name): name for name in names}
-    taken = {name.casefold() for name in names}
-    return {form: name for form, name in short.items() if form.casefold() not in taken} | {
-        name: name for name in names
-    }

@@ -10,6 +10,7 @@ from surfaces.cameras.capture import Capture
 from surfaces.cameras.handshake import REFUSED, Handshake
 from surfaces.cameras.login import Gate
 from surfaces.cameras.picture import Look, as_jpeg, look_at
+from surfaces.network.ledger import SOURCE_GONE
 from surfaces.network.reach import RESOLVE_SECONDS, Fault, blame_self, open_port, resolve
 
 CONNECT_SECONDS = 3.5  # TCP sends its third SYN after three.
@@ -18,6 +19,12 @@ STILL_SECONDS = 2.5  # How long a still picture is watched for a repeat.
 FROZEN_SECONDS = 1.8  # A slow camera may repeat a frame for less.
 STALLED = "it connects, but its frames have stopped"
 NOT_A_PICTURE = "what it sends doesn't decode as a picture"
+# Not `hangs`: go2rtc holds a request while it waits for a dead camera.
+_OF_A_RECORDER = {
+    "unresolved": "its recorder's name does not resolve",
+    "down": "its recorder doesn't answer",
+    "port closed": "its recorder doesn't answer on port {}",
+}
 
 Decoded = TypeVar("Decoded")
 _streams = asyncio.Semaphore(STREAMS_AT_ONCE)
@@ -30,12 +37,16 @@ def _now() -> float:
 
 async def diagnose(camera: Camera, seconds: float, log_in: bool, snapshot: bool) -> dict[str, Any]:
     """A `verdict` and its `detail`; also what was seen of the picture, or the `image` itself."""
+    if not camera.host:
+        return {"verdict": "unknown", "detail": camera.unreadable}
     gate, ips = Gate.of(camera), list[str]()
     try:
         ends = _now() + seconds
         ips = await resolve(camera.host, min(RESOLVE_SECONDS, seconds))
         patience = min(CONNECT_SECONDS, max(ends - _now(), seconds / 4))
         ip = await open_port(ips, camera.port, patience)
+        if camera.unreadable:
+            return {"verdict": "unknown", "detail": f"it answers, but {camera.unreadable}"}
         if not log_in:
             return {"verdict": "wrong password", "detail": REFUSED, "held": True}
         still, left = await _shake_hands(camera, ip, ends, gate)
@@ -48,6 +59,10 @@ async def diagnose(camera: Camera, seconds: float, log_in: bool, snapshot: bool)
             blame_self(ips)
         except Fault as own:
             verdict, detail, _ = own.finding
+    if camera.relayed and verdict in _OF_A_RECORDER:
+        return {"verdict": SOURCE_GONE, "detail": _OF_A_RECORDER[verdict].format(camera.port)}
+    if camera.maybe_elsewhere and verdict == "port closed":
+        detail += " on my own machine, where its address points"
     return {"verdict": "silent" if verdict == "down" else verdict, "detail": detail}
 
 
@@ -66,16 +81,16 @@ async def _shake_hands(camera: Camera, ip: str, ends: float, gate: Gate) -> tupl
 
 async def _view(camera: Camera, seconds: float, still: bool, snapshot: bool) -> dict[str, Any]:
     with Capture(camera.url_with_login, seconds) as capture:
-        await capture.until(lambda: capture.flowing or ((still or snapshot) and capture.opening))
+        await capture.until(lambda: capture.flowing or (still and capture.opening))
         if not capture.opening:
             if capture.stalled:
                 raise Fault("no frames", "it connects but sends no frames")
             raise Fault("unknown", "it sends video, but no keyframe came within the timeout")
+        if not (still or capture.flowing) and capture.stalled:
+            raise Fault("no frames", STALLED)
         if snapshot:
             return {"verdict": "healthy"} | await _decode(as_jpeg, capture, capture.opening)
         look = await _decode(look_at, capture, capture.opening)
-        if not (still or capture.flowing) and capture.stalled:
-            raise Fault("no frames", STALLED)
         frozen = not (still or look.moving or look.black) and await _is_frozen(capture, look)
     seen = {"codec": capture.codec, "width": look.width, "height": look.height, "fps": capture.fps}
     if look.black or frozen:

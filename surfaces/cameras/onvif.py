@@ -37,9 +37,11 @@ class LoginRefused(NoraError):
 
 
 async def identify(camera: Camera, seconds: float) -> dict[str, str]:
+    if camera.relayed or not camera.host:
+        raise NoraError("The inventory gives none, and I have no address of the camera's own")
     ip = (await resolve(camera.host))[0]
     announced = await discovery.at(ip)
-    own = [camera.port] * (camera.scheme == "http")
+    own = [camera.port] * (camera.scheme in ("http", "onvif"))
     ports = [announced["port"]] if announced else [*dict.fromkeys([*own, *USUAL_PORTS])]
     states = await asyncio.gather(*(knock(ip, port, seconds) for port in ports))
     async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=4)) as session:

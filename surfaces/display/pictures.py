@@ -8,7 +8,8 @@ from nora.boards.model import Board, Widget
 from nora.boards.rows import picture_in
 from nora.bus.async_caller import AsyncCaller
 from nora.bus.wire import Call
-from nora.errors import CallFailed
+from nora.errors import CallFailed, NoraError
+from nora.language.phrasing import ago
 from surfaces.display.view import View, fingerprint
 
 REFRESH_SECONDS = 10
@@ -38,19 +39,24 @@ class Pictures:
         return dict(zip(wanted, fetched, strict=True))
 
     async def _refresh(self, key: str, widget: Widget) -> None:
+        taken_at = None
         while True:
             self.latest[key] = fetched = await self._fetch(widget)
+            taken_at = fetched.get("at", taken_at)
+            if "fault" in fetched and taken_at:
+                cause, age = fetched["fault"].rstrip("."), ago(time.time() - taken_at)
+                fetched["fault"] = f"No picture now: {cause}. The last one came {age}."
             self._on_change()
             await asyncio.sleep(RETRY_SECONDS if "fault" in fetched else REFRESH_SECONDS)
 
     async def _fetch(self, widget: Widget) -> View:
-        caller = await self._connect()
-        spec = caller.effectors.get(widget.effector)
         try:
+            caller = await self._connect()
+            spec = caller.effectors.get(widget.effector)
             if spec and spec.kind != "reads":
                 raise CallFailed(f"A picture cannot come from {spec.name}, which changes things")
             picture = picture_in(await caller.call(Call(widget.effector, widget.args)))
-        except CallFailed as failure:
+        except NoraError as failure:
             return {"fault": str(failure)}
         if picture is None:
             return {"fault": f"{widget.effector} gave no picture"}

@@ -16,9 +16,12 @@ MOST_BAD_FILES = 10  # In a row.
 
 class Player:
     def __init__(
-        self, home: Home, on_track: Callable[[], object], on_end: Callable[[str], None]
+        self, home: Home, on_track: Callable[[str], object], on_end: Callable[[str], None]
     ) -> None:
-        """`on_end` is told why, unless the queue simply ran out."""
+        """`on_track` is told why, if the sound has dropped out and is being tried again.
+
+        `on_end` is told why, unless the queue simply ran out.
+        """
         self._home, self._on_track, self._on_end = home, on_track, on_end
         self.queue: list[Track] = []
         self.index, self.position, self.muted = 0, 0.0, False
@@ -64,6 +67,7 @@ class Player:
                 hopeless = isinstance(error, Unplayable) and not isinstance(self.track.source, str)
                 if hopeless or (seconds := next(waits, None)) is None:
                     return self._on_end(str(error))
+                self._on_track(str(error))
                 await asyncio.sleep(seconds)
 
     async def _play_queue(self, loudspeaker: Loudspeaker, sounding: asyncio.Future[None]) -> None:
@@ -85,7 +89,7 @@ class Player:
         with Decoder(self.track.source, self.position) as decoder:
             if not (samples := await decoder.read()) and not self.position:
                 raise Unplayable("It has no sound in it")
-            self._on_track()
+            self._on_track("")
             if not sounding.done():
                 sounding.set_result(None)
             while samples:

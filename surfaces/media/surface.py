@@ -3,12 +3,13 @@
 import asyncio
 import random
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field
 
-from nora.errors import BadInput, DiskFull
+from nora.errors import BadInput, DiskFull, NoraError
 from nora.language.names import Names
 from nora.language.phrasing import listing
 from nora.settings import Settings
@@ -37,13 +38,15 @@ class MediaSurface(Surface):
         stations, folder = self.settings.of(MediaSettings).stations, _folder(self.settings)
         self._stations = {name: Track(url, name) for name, url in stations.items()}
         self._library = Library(folder) if folder else None
-        self._player = Player(self.home, lambda: self._show("playing"), self._ended)
+        self._player = Player(self.home, partial(self._show, "playing"), self._ended)
         self._requests = 0
         self.offer_names(station={name: name for name in stations})
         self._show("stopped")  # After a power cut at night, the house stays quiet.
 
     async def stop(self) -> None:
         self._player.halt()
+        with suppress(NoraError):  # The cell may have gone first.
+            self._show("stopped")
 
     @changes(timeout=START_SECONDS)
     async def play(
@@ -115,7 +118,7 @@ class MediaSurface(Surface):
     async def mute(self, muted: bool = True) -> Now:
         """Play on without sound, or bring the sound back."""
         self._player.muted = muted
-        return self._show(self._now["state"])
+        return self._show(self._now["state"], self._now.get("fault", ""))
 
     @reads()
     async def playing(self) -> Now:
@@ -133,10 +136,11 @@ class MediaSurface(Surface):
             raise
         return self._now
 
-    def _show(self, state: str) -> Now:
+    def _show(self, state: str, fault: str = "") -> Now:
         track = self._player.track if self._player.queue else Track("", "")
         self._now: Now = {"title": track.title, "state": state, "artist": track.artist}
         self._now |= {"album": track.album, "muted": self._player.muted}
+        self._now |= {"fault": fault} if fault else {}
         with suppress(DiskFull):
             self.describe("now", self._now)
         return self._now

@@ -6,27 +6,37 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlsplit
 
 from nora.errors import BadInput
-from nora.files import Named, read_named
 from nora.listed import Listed
+from nora.tables import Named, Remark, read_named
 
 MAX_ROWS = 2_000
 MAX_NAME_LENGTH = 100
 COLUMNS = {
     "name": ("device", "devicename", "label", "machine", "hostname", "host"),
-    "address": ("ip", "ipaddress", "ipaddr", "addr", "ipv", "ipvaddress", "hostname", "host"),
+    "address": (
+        *("ip", "ipaddress", "ipaddr", "addr", "ipv", "ipvaddress"),
+        *("hostname", "host", "url"),
+    ),
+    "port": ("ports", "portnumber", "portno", "tcpport", "serviceport"),
+    "path": ("urlpath", "httppath", "webpath"),
+    "protocol": ("scheme", "proto"),
 }
+_PRINTABLE = "".join(map(chr, range(33, 127))).replace("#", "")
+_PORT = re.compile(r"(?i):?([0-9]{1,9})([.,]0{1,2})?( ?/ ?tcp)?")  # A spreadsheet may write 554.0.
 _DNS_NAME = re.compile(r"(\w[\w-]{0,62}\.)*(?!0x)(?=\d*[^\d.])\w[\w-]{0,62}\.?")
 
 Row = TypeVar("Row")
+Part = TypeVar("Part")
 
 
 class Address(NamedTuple):
     host: str
     port: int | None = None
     scheme: str = ""
+    path: str = ""  # Of its web page. It is never shown, since it may hold a token.
 
     def __str__(self) -> str:
         return self.authority if self.port else self.host
@@ -47,7 +57,8 @@ def parse_address(text: str) -> Address:
         url = urlsplit(text if "://" in text else f"//{text}")
         if url.port == 0 or (url.path and not url.scheme):
             raise ValueError
-        return Address(_host(url.hostname or ""), url.port, url.scheme)
+        path = url.path + f"?{url.query}" * bool(url.query)
+        return Address(_host(url.hostname or ""), url.port, url.scheme, path and url_path(path))
     except ValueError:
         raise ValueError(f"{text[:80]} is not an IP address or a host name") from None
 
@@ -60,6 +71,28 @@ def _host(text: str) -> str:
     if address.is_unspecified or address.is_multicast:
         raise ValueError
     return str(address)
+
+
+def url_path(text: str) -> str:
+    return "/" + quote(text.removeprefix("/"), safe=_PRINTABLE)
+
+
+def port_in(cell: str, remark: Remark) -> int | None:
+    """A `Port` column may also hold a switch's "Gi0/1", or a list."""
+    if not (found := _PORT.fullmatch(cell)) or not int(found[1]):
+        if cell:
+            remark("a port that is not one TCP port's number is not used")
+        return None
+    if int(found[1]) > 65535:
+        raise ValueError(f"there is no port {found[1]}: they go from 1 to 65535")
+    return int(found[1])
+
+
+def either(part: str, in_address: Part, in_column: Part, remark: Remark) -> Part:
+    """What the address itself says wins over a column."""
+    if in_address and in_column and in_address != in_column:
+        remark(f"the address has another {part}, so that column is not used")
+    return in_address or in_column
 
 
 def checked_name(name: str) -> str:
@@ -77,11 +110,21 @@ def within_limit(path: Path, table: Named[Row]) -> Named[Row]:
 
 
 def read_hosts(path: Path) -> Named[Address]:
-    def parse(row: dict[str, str]) -> Address:
-        checked_name(row["name"])
-        return parse_address(row["address"])
+    return within_limit(path, read_named(path, COLUMNS, "address", _listed_address))
 
-    return within_limit(path, read_named(path, COLUMNS, ("name", "address"), parse))
+
+def _listed_address(row: dict[str, str], remark: Remark) -> Address:
+    checked_name(row["name"])
+    host, port, scheme, path = parse_address(row["address"])
+    port = either("port", port, port_in(row["port"], remark), remark)
+    scheme = either("protocol", scheme, row["protocol"].lower().removesuffix("://"), remark)
+    if port and scheme in ("udp", "icmp", "ping"):
+        remark(f"only TCP ports are checked, so a port for {scheme} is not used")
+        port = None
+    elif not port and scheme not in ("", "http", "https", "icmp", "ping"):
+        remark("a protocol with no port is not used")
+    path = either("path", path.removeprefix("/"), row["path"].removeprefix("/"), remark)
+    return Address(host, port, scheme, path and url_path(path))
 
 
 def listed_name(wanted: str, rows: Mapping[str, object]) -> str | None:
@@ -105,4 +148,4 @@ def find_host(wanted: str, hosts: Listed[Address]) -> tuple[str, Address]:
         address = parse_address(wanted)
     except ValueError as error:
         raise BadInput(f"No such host is listed, and {error}") from None
-    return str(address), address
+    return str(address), address._replace(path="")  # A GET can switch a relay.

@@ -1,12 +1,14 @@
 """One check of many things, which can be paused and changed while it runs."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from nora.bus.invocation import Invocation
 from surfaces.network.ledger import Status
 
 GATHER_SECONDS = 0.05  # Results that come this close together are saved in one commit.
+FRESH_SECONDS = 300  # After a longer pause or outage, what was found before it is looked at again.
 
 Target = tuple[str, str]  # Its kind, and its name.
 
@@ -20,11 +22,15 @@ async def run_round(
 ) -> list[Status]:
     """`wanted` is asked again whenever something happens. What is `done` is not looked at again."""
     running: dict[Target, asyncio.Future[Status]] = {}
-    steered = call.steered()
+    steered, halted = call.steered(), True
     try:
         while True:
             if steered.done():
                 steered = call.steered()
+            if halted and not call.paused:
+                since = time.time() - FRESH_SECONDS
+                done = {t: status for t, status in done.items() if status.get("checked", 0) > since}
+            halted = call.paused
             ended = {target: running.pop(target) for target in [*running] if running[target].done()}
             if ended:
                 done |= save({target: task.result() for target, task in ended.items()})

@@ -57,13 +57,14 @@ async def _volley(ip: str, port: int | None, seconds: float) -> list[float]:
 async def http(
     address: Address, port: int | None, tls: bool | None, seconds: float
 ) -> dict[str, Any]:
-    listed_tls = address.scheme == "https" and port in (None, address.port)
+    as_listed = port in (None, address.port)
+    listed_tls, path = address.scheme == "https" and as_listed, address.path * as_listed or "/"
     port = port or address.port or (443 if tls or listed_tls else 80)
     tls = listed_tls or port in TLS_PORTS if tls is None else tls
     host = Address(address.host, None if port in (80, 443) else port).authority
     async with _connected(address.host, port, unverified() if tls else None, seconds) as streams:
         reader, writer = streams
-        writer.write(f"GET / HTTP/1.1\r\nHost: {host}\r\nUser-Agent: Nora\r\n\r\n".encode())
+        writer.write(f"GET {path} HTTP/1.1\r\nHost: {host}\r\nUser-Agent: Nora\r\n\r\n".encode())
         status = re.match(rb"HTTP/\S+ (\d{3})", await reader.readline())
     if not status:
         raise Fault("error", f"what answers on port {port} is not a web server")

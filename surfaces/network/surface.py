@@ -8,13 +8,13 @@ from pydantic import Field
 
 from nora.bus.invocation import Invocation
 from nora.cell import Cell
-from nora.errors import Forbidden
+from nora.errors import BadInput, Forbidden
 from nora.listed import Listed
 from nora.settings import Settings
 from nora.settings.network import NetworkSettings
 from nora.surface import HostName, Surface, reads
 from surfaces.network import link, scan, services
-from surfaces.network.hosts import Address, find_host, listed_host, read_hosts
+from surfaces.network.hosts import Address, find_host, listed_host, listed_name, read_hosts
 from surfaces.network.internet import INTERNET, finding_of, walk_out
 from surfaces.network.ledger import Ledger, Status, Until
 from surfaces.network.reach import Finding, reach, resolve
@@ -32,7 +32,8 @@ async def look_at_host(name: str, address: Address, seconds: float) -> Status:
 def _status(name: str, address: str, finding: Finding) -> Status:
     ok = {"up": True, "unknown": None}.get(finding.verdict, False)
     status = {True: "online", False: "offline", None: "unknown"}[ok]
-    return {"name": name, "status": status, "address": address, "ok": ok, **finding._asdict()}
+    about = {"name": name, "status": status, "address": address, "ok": ok}
+    return about | finding._asdict() | {"checked": time.time()}
 
 
 def require_person(call: Invocation, words: str) -> None:
@@ -52,7 +53,7 @@ class NetworkSurface(Surface):
         self._room = asyncio.Semaphore(HOSTS_AT_ONCE)
 
     async def start(self) -> None:
-        self._hosts.start()
+        self._hosts.start(lambda problems: self.describe("problems", problems))
 
     async def stop(self) -> None:
         self._hosts.stop()
@@ -117,7 +118,7 @@ class NetworkSurface(Surface):
     async def http(
         self, host: HostName, port: Port | None = None, tls: bool | None = None
     ) -> dict[str, Any]:
-        """Get the HTTP status of a host's front page. Redirects are not followed."""
+        """Get the HTTP status of a host's listed path, or `/`. Redirects are not followed."""
         name, address = find_host(host, self._hosts)
         return {"name": name} | await services.http(address, port, tls, self._options.timeout)
 
@@ -160,17 +161,29 @@ class NetworkSurface(Surface):
     @reads(endless=True)
     async def watch(self, call: Invocation, host: HostName, until: Until = "up") -> Status:
         """Wait until a host is steadily up or down, or changes; or report changes until stopped."""
-        every = self._options.watch_every
-        return await self._ledger.watch(lambda: self._look(host), until, every, call)
+        # Once it has left the list, its name must not pass for an address, even after a restart.
+        mark = f"journal/{self.name}/call/listed.{call.call.id}"
+        if listed_name(host, self._hosts.rows):
+            self.cell.put(mark, {"id": call.call.id})
+        listed = self.cell.get(mark)
+
+        async def look() -> Status:
+            if listed and not listed_name(host, self._hosts.rows):
+                raise BadInput("It is no longer listed")
+            return await self._look(host)
+
+        return await self._ledger.watch(look, until, self._options.watch_every, call)
 
     async def _look(self, host: str) -> Status:
         if host == INTERNET:
-            return _status(INTERNET, "", finding_of(await walk_out(self._options)))
+            self.describe("internet", found := await walk_out(self._options))
+            return _status(INTERNET, "", finding_of(found))
         return await look_at_host(*find_host(host, self._hosts), self._options.timeout)
 
     def _record(self, status: Status) -> Status:
-        """Addresses that were only mentioned are not kept, or they would pile up."""
-        kept = status["name"] == INTERNET or status["name"] in self._hosts.rows
+        """Not for an address that was only mentioned, or one that the host has left meanwhile."""
+        name = status["name"]
+        kept = name == INTERNET or str(self._hosts.rows.get(name)) == status["address"]
         return self._ledger.record(status) if kept else status
 
     def _publish(self) -> None:

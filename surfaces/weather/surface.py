@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from nora.errors import CallFailed
+from nora.language.phrasing import ago
 from nora.settings import Settings
 from nora.settings.weather import WeatherSettings
 from nora.surface import Surface, reads
@@ -13,7 +14,7 @@ from nora.surface import Surface, reads
 FRESH_SECONDS = 600
 FETCH_SECONDS = 6
 MAX_REPLY_BYTES = 1_000_000
-DAYS = 8
+DAYS, DAY = 8, 86_400
 CURRENT = {
     "temperature": "temperature_2m",
     "wind": "wind_speed_10m",
@@ -76,20 +77,38 @@ class WeatherSurface(Surface):
         self._options = self.settings.of(WeatherSettings)
         self._latest: tuple[str, float, dict[str, Any]] | None = None
         self._own_place: dict[str, Any] | None = None
+        self._utc_offset = 0  # Of the latest forecast's place, in seconds.
+        self._forecast_key = f"world/{self.name}/forecast"
+        # A forecast for another place, or in other units, must not stay on a board.
+        wanted = self._options.model_dump(include={"location", "latitude", "longitude", "units"})
+        if (before := self.cell.get(key := f"journal/{self.name}/for")) != wanted:
+            if before:
+                self.cell.delete(self._forecast_key)
+            self.cell.put(key, wanted)
 
     @reads(timeout=15)
     async def forecast(self, place: Annotated[str, Field(max_length=80)] = "") -> dict[str, Any]:
         """The weather now and for a week, at home or in a named town."""
-        if self._latest and self._latest[0] == place and time.monotonic() < self._latest[1]:
+        if self._latest and self._latest[0] == place and self._is_fresh(self._latest[1]):
             return self._latest[2]
         try:
             forecast = await self._forecast(await (self._find(place) if place else self._home()))
         except (ValueError, LookupError, TypeError, AttributeError):
             raise CallFailed("The weather service sent something that I can't read") from None
-        self._latest = place, time.monotonic() + FRESH_SECONDS, forecast
+        except CallFailed as failure:
+            if place or not (at := self.cell.changed_at(self._forecast_key)):
+                raise
+            raise CallFailed(f"{failure}. Its last report was {ago(time.time() - at)}") from None
+        self._latest = place, time.time(), forecast
         if not place:
             self.believe("forecast", forecast["days"])
         return forecast
+
+    def _is_fresh(self, fetched_at: float) -> bool:
+        """Not past midnight at that place, or its first day would be yesterday."""
+        now, ahead = time.time(), self._utc_offset
+        same_day = (fetched_at + ahead) // DAY == (now + ahead) // DAY
+        return same_day and 0 <= now - fetched_at < FRESH_SECONDS
 
     async def _home(self) -> dict[str, Any]:
         options = self._options
@@ -128,6 +147,7 @@ class WeatherSurface(Surface):
             timezone="auto",
         )
         current, daily = reply["current"], reply["daily"]
+        self._utc_offset = int(reply.get("utc_offset_seconds", 0))
         return {
             "place": place["name"],
             "units": self._options.units,

@@ -1,9 +1,14 @@
 """What is said about cameras and hosts, and the calls that it leads to. Nothing is probed."""
 
 import asyncio
+import time
 
 import pytest
 
+from nora.cell import Cell
+from nora.language.names import Names
+from surfaces.cameras.camera import Camera
+from surfaces.cameras.naming import spoken_names
 from surfaces.cameras.surface import CamerasSurface
 from surfaces.network.ledger import Ledger
 from surfaces.network.surface import NetworkSurface
@@ -124,3 +129,69 @@ def test_without_the_probe_the_inventory_is_still_read(tmp_path):
     desk.say("check the cameras")
     desk.say("is the garden camera working")
     assert not desk.calls
+
+
+def test_hosts_are_recalled_in_the_past_tense_and_checked_afresh_for_the_present(desk):
+    network = furnish(desk).attach(NetworkSurface)
+    network.believe("checked", time.time())
+    for name, ok in (("NAS", True), ("printer", False), ("the internet", False)):
+        Ledger(network).record({"name": name, "ok": ok, "verdict": "", "detail": ""})
+    desk.wait(7300)
+    assert desk.say("which ones were offline?") == (
+        "I checked 2 hours ago. 1 of 2 hosts was up. The printer was down."
+    )
+    desk.say("which ones are offline?")
+    assert asked(desk) == ("network.check", {})
+
+
+def test_two_looks_far_apart_are_not_told_as_one_watched_spell(desk):
+    network, then = furnish(desk).attach(NetworkSurface), time.time() - 3.5 * 86_400
+    network.believe("history/NAS", [{"ok": True, "since": then, "seen": then}])
+    desk.say("how long has the NAS been up")
+    status = Ledger(network).record({"name": "NAS", "ok": True, "address": "nas.test"})
+    assert desk.emit("result", status) == (
+        "As far as I have seen, the NAS has been up for 3 days. I wasn't watching all that time."
+    )
+
+
+def test_a_player_that_has_gone_is_not_said_to_be_silent(desk):
+    now = {"title": "Jazz FM", "artist": "", "album": "", "state": "playing"}
+    Cell.open(desk.home, "media").put("world/media/now", now)
+    desk.wait(330)
+    assert desk.say("what is playing") == (
+        "I can't tell now: the player isn't connected. "
+        "It was playing Jazz FM at my last report, 5 minutes ago."
+    )
+
+
+@pytest.mark.parametrize(
+    ("listed", "heard"),
+    [
+        ("cam02", "camera two"),
+        ("Camera_2", "cam two"),
+        ("frontyardcam", "the front yard"),
+        ("cam_garage", "the garage"),
+        ("FrontYard", "the front yard"),
+        ("drive2", "drive two"),
+    ],
+)
+def test_a_recorders_id_is_found_as_people_say_it(listed, heard):
+    names = Names(spoken_names({name: Camera(name) for name in (listed, "cam3", "backyard")}))
+    assert names.find(heard) == ([listed], True)
+
+
+def test_streams_that_became_one_camera_keep_their_history(desk):
+    (desk.home.root / "cameras.csv").write_text("name,url\ngate_main,cam.test/1\n")
+
+    async def edit():
+        surface = desk.attach(CamerasSurface)
+        await surface.start()
+        Ledger(surface).record({"name": "gate_main", "ok": True})
+        with (desk.home.root / "cameras.csv").open("a") as file:
+            file.write("gate_sub,cam.test/2\n")
+        await surface.list()
+        await surface.stop()
+
+    asyncio.run(edit())
+    assert [item.value["name"] for item in desk.cell.items("world/cameras/status/")] == ["gate"]
+    assert [spell["ok"] for spell in desk.cell.get("world/cameras/history/gate")] == [True]

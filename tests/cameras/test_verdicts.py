@@ -148,7 +148,7 @@ def test_discovery_names_a_camera_that_is_not_listed(site):
 def test_her_own_dead_link_is_not_blamed_on_the_cameras(site):
     with site.lan.cable_pulled():
         answer = site.nora.say("check the garden, lost and by name cameras", wait=True)
-    assert answer.endswith("I can't tell about 3 cameras: my own network link is down.")
+    assert "I can't tell about 3 cameras: my own network link is down. My last report" in answer
 
 
 def test_no_password_is_in_any_file_log_dump_or_argument(site):

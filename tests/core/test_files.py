@@ -7,12 +7,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from nora.errors import BadInput
-from nora.files import MAX_FILE_BYTES, read_named
+from nora.files import MAX_FILE_BYTES
 from nora.redaction import redact
 from nora.secrets import secret
 from nora.settings import Settings, sections
 from nora.settings.cameras import CamerasSettings
 from nora.settings.voice import VoiceSettings
+from nora.tables import read_named
 
 CLEAN = {"NAS": "10.0.0.2", "Printer, upstairs": "printer.lan"}
 any_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
@@ -22,7 +23,7 @@ def read(tmp_path, content):
     path = tmp_path / "hosts.csv"
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     columns = {"name": [], "address": ["ip"]}
-    return read_named(path, columns, list(columns), lambda row: row["address"])
+    return read_named(path, columns, "address", lambda row, _: row["address"])
 
 
 @pytest.mark.parametrize(
@@ -36,7 +37,7 @@ def read(tmp_path, content):
     ],
 )
 def test_a_table_reads_the_same_however_it_was_saved(tmp_path, text):
-    assert read(tmp_path, text) == (CLEAN, [])
+    assert read(tmp_path, text)[:2] == (CLEAN, [])
 
 
 def test_a_bad_row_is_reported_and_hides_no_other(tmp_path):
@@ -90,12 +91,13 @@ def test_settings_read_the_same_however_they_were_saved(home):
         ("room = “study”", "line 1: .* straight quotes"),
         ('room =\u00a0"a"', "line 1: .* not a plain one"),
         ('room = "a"\nRoom = "b"', "room is set twice"),
+        ('[cameras]\nrecorder = "http://nvr:5000"', "line 2: .* only its host name"),
         ("voice = 3", r"write \[voice\]"),
         ('[bus]\nbroker = "mqtt://10.0.0.2"', "needs TLS"),
         ("a = " + "[" * 5_000, "nested"),
         ("room = " + "9" * 5_000, "line 1"),
     ],
-    ids=range(14),
+    ids=range(15),
 )
 def test_a_wrong_setting_is_named_with_its_line_and_cure(home, text, message):
     with pytest.raises(BadInput, match=message) as refusal:

@@ -100,6 +100,16 @@ def test_a_bad_reply_is_no_forecast(service, fault, cause):
     assert cause in service.say("what's the weather")
 
 
+def test_a_service_that_has_gone_is_dated_and_not_quoted(service, monkeypatch):
+    service.say("what's the weather")
+    monkeypatch.setattr("surfaces.weather.surface.FRESH_SECONDS", 0)
+    service.fault = 503, b""
+    assert service.say("what's the weather") == (
+        "I couldn't get the weather. The weather service answered with error 503. "
+        "Its last report was just now."
+    )
+
+
 def test_without_a_location_there_is_no_surface(household):
     home = household()
     assert not WeatherSurface.enabled(Settings(home.home))

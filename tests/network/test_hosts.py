@@ -59,7 +59,7 @@ def test_an_address_reads_back_as_itself_or_is_refused(text):
 def test_a_bad_row_hides_no_other(tmp_path):
     path = tmp_path / "hosts.csv"
     path.write_text("My hosts\n\nHostname;IP Address\nNAS;192.0.2.1\nodd;me:secret@nas\nTV;tv\n")
-    rows, skipped = read_hosts(path)
+    rows, skipped, _ = read_hosts(path)
     assert list(rows) == ["NAS", "TV"]
     assert skipped == [f"{path}, line 5: an address cannot hold a login"]
 
@@ -113,3 +113,33 @@ def test_a_missing_or_malformed_file_stops_the_start(appliance, settings, files,
     done = appliance(settings, files).command("run", "--no-audio", check=False, timeout=60)
     assert done.returncode != 0
     assert fault in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "hosts", "skipped", "unused"),
+    [
+        ("name,ip\nNAS,192.0.2.4 #ask pat, or sam", {"NAS": "192.0.2.4"}, "", ""),
+        ('name,ip\n"NAS" ,"192.0.2.4"  # old', {"NAS": "192.0.2.4"}, "", ""),
+        ("name,ip\nNAS,192.0.2.4,# old", {"NAS": "192.0.2.4"}, "", ""),
+        ("ip,name\n192.0.2.4,printer #2  # old", {"printer #2": "192.0.2.4"}, "", "a comment"),
+        ("name,ip,port\nNAS,192.0.2.4 # old,22/tcp", {"NAS": "192.0.2.4:22"}, "", ""),
+        ("name,ip,notes,port\nNAS,nas,rack # A,22", {"NAS": "nas:22"}, "", '"notes" is not used'),
+        ('name,ip\n# mine\n"#lab",lab', {"#lab": "lab"}, "", ""),
+        ("name,ip\n#lab,192.0.2.4", {}, "", "line 2: a row that begins"),
+        ("ip,name\n#192.0.2.4,lab", {}, "", "line 2: a row that begins"),
+        ("TV,192.0.2.3\nname,ip\nNAS,nas", {"NAS": "nas"}, "line 1: it is above the header", ""),
+        ("Made by,Sam\nname,ip\nNAS,nas", {"NAS": "nas"}, "", "line 1: what is above the header"),
+        ("name,ip\nNAS,nas\nip,name\ntv,TV", {"NAS": "nas", "TV": "tv"}, "", "a new header"),
+        ("name,ip\nmachine1,host1\nname,ip", {"machine1": "host1"}, "", ""),
+        ("name,ip,\nNAS,nas,22", {"NAS": "nas"}, "", "column 3 has no heading"),
+        ("name,ip,Port 1,Port 2\nNAS,nas,22,80", {"NAS": "nas:22"}, "", '"Port 2" is not used'),
+        ("name,ip,port,protocol\nDNS,dns,53,UDP", {"DNS": "dns"}, "", "only TCP ports"),
+        ("name,ip,enabled\nNAS,nas,yes\nTV,tv,FALSE", {"NAS": "nas"}, "", "line 3: a row that"),
+    ],
+)
+def test_each_line_and_column_is_used_or_named(tmp_path, text, hosts, skipped, unused):
+    (path := tmp_path / "hosts.csv").write_text(text)
+    table = read_hosts(path)
+    assert {name: str(address) for name, address in table.rows.items()} == hosts
+    assert [skipped in each for each in table.skipped] == [True] * bool(skipped)
+    assert [unused in each for each in table.unused] == [True] * bool(unused)

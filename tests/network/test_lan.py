@@ -91,8 +91,8 @@ def test_addresses_are_given_and_understood_aloud(site):
 
 def test_her_own_faults_are_named_once_and_no_host_is_called_down(site):
     with site.lan.cable_pulled():
-        assert site.ask("check the hosts") == (
-            "I can't tell about 7 hosts: my own network link is down."
+        assert site.ask("check the hosts").startswith(
+            "I can't tell about 7 hosts: my own network link is down. My last report was "
         )
         assert site.ask("is the internet down?").startswith("My own network link is down")
     eventually(lambda: site.ask("is the NAS up") == "The NAS is up.")

@@ -10,6 +10,7 @@ from nora.bus.wire import Authority, Call
 from nora.cell import retention
 from nora.errors import Forbidden
 from surfaces.network.ledger import Ledger
+from surfaces.network.round import run_round
 from surfaces.network.surface import NetworkSurface, require_person
 
 LOOKS = {"+": True, "-": False, "?": None}
@@ -68,3 +69,16 @@ def test_a_model_may_not_scan():
     require_person(invocation(), "scan the network")
     with pytest.raises(Forbidden):
         require_person(invocation(authority=Authority(["network.scan"], [])), "scan the network")
+
+
+def test_a_check_that_goes_on_after_an_outage_looks_again_at_what_is_old():
+    now = time.time()
+    done = {("host", "NAS"): {"checked": now - 3600}, ("host", "TV"): {"checked": now}}
+
+    async def look(target):
+        return f"{target[1]} again"
+
+    async def resume():
+        return await run_round(invocation(), lambda: list(done), look, dict, done)
+
+    assert asyncio.run(resume()) == ["NAS again", {"checked": now}]
