@@ -1,6 +1,7 @@
 """A shell on a pseudo-terminal, and what the live terminal says that it is doing."""
 
 import asyncio
+import ctypes
 import fcntl
 import os
 import re
@@ -20,7 +21,7 @@ KEPT_BYTES = 32_000
 BURST_BYTES, REST_SECONDS = 128_000, 0.02  # A flood must leave the event loop to the others.
 GIVE_WAY_SECONDS = 2
 QUIET_SECONDS = 0.5
-TIOCGPTPEER = 0x5441
+TIOCGPTPEER, SYS_PIDFD_OPEN = 0x5441, 434
 LOCAL_MODES = 3
 _LIKE_A_PROMPT = re.compile(r"[?:>\])$#] ?$")
 _TERMINAL = {"TERM": "linux", "PAGER": "cat", "GIT_PAGER": "cat", "SYSTEMD_PAGER": "cat"}
@@ -67,7 +68,7 @@ class Terminal:
         self._keeper: int = self._process.pid
         self._stopped: list[int] = []
         self._changed, self._reaped = asyncio.Event(), asyncio.Event()
-        self._exit = os.pidfd_open(self._keeper)
+        self._exit = _pidfd_open(self._keeper)
         self._loop.add_reader(self._exit, self._reap)
         self._listen()
 
@@ -241,6 +242,13 @@ class Terminal:
             self._process.closed = self.exited = True
             self._stopped = []
             self._changed.set()
+
+
+def _pidfd_open(pid: int) -> int:
+    """Portable builds of Python, such as conda's, lack `os.pidfd_open`."""
+    if (descriptor := int(ctypes.CDLL(None, use_errno=True).syscall(SYS_PIDFD_OPEN, pid, 0))) < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
 
 
 def _has_halted(pid: int) -> bool:
