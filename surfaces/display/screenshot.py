@@ -1,13 +1,13 @@
 """A picture of the page, taken with Chromium."""
 
 import asyncio
-import base64
+import json
 import os
 import shutil
 import signal
 from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 from nora.errors import CallFailed
 from nora.home import Home
@@ -26,6 +26,14 @@ FLAGS = (
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     *(["--no-sandbox"] if os.geteuid() == 0 else []),  # As root it does not start otherwise.
 )
+# Chromium takes orders on descriptor 3, and answers on 4.
+ON_ITS_PIPES = ("sh", "-c", 'exec "$@" 3<&0 4>&1 </dev/null >/dev/null', "sh")
+MAX_MESSAGE_BYTES = 32_000_000
+# A custom widget draws itself a moment after the page has loaded.
+DRAWN = """new Promise((done) => {
+  const linger = () => setTimeout(done, document.querySelector("iframe") ? 1000 : 100);
+  document.readyState === "complete" ? linger() : addEventListener("load", linger);
+})"""
 
 
 def chromium() -> str | None:
@@ -37,27 +45,51 @@ async def photograph(url: str, width: int, height: int) -> str:
     if (program := chromium()) is None:
         raise CallFailed("A screenshot needs Chromium. Run: sudo apt install chromium")
     with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
-        picture, start = Path(folder, "page.png"), Path(folder, "start.html")
-        # Any user can read a process's arguments, so the link goes in a file in this folder.
-        link = Token(Home()).link(url)
-        start.write_text(f'<meta http-equiv="refresh" content="0; url={link}">')
         browser = await asyncio.create_subprocess_exec(
+            *ON_ITS_PIPES,
             program,
             *FLAGS,
-            f"--user-data-dir={folder}/profile",
-            f"--window-size={width},{height}",
-            f"--screenshot={picture}",
-            "--virtual-time-budget=2000",
-            start.as_uri(),
-            stdout=asyncio.subprocess.DEVNULL,
+            f"--user-data-dir={folder}",
+            "--remote-debugging-pipe",
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
             stderr=asyncio.subprocess.DEVNULL,
+            limit=MAX_MESSAGE_BYTES,
             process_group=0,
         )
         try:
-            status = await browser.wait()
+            picture = await _Tab(browser).picture(Token(Home()).link(url), width, height)
+        except (asyncio.IncompleteReadError, asyncio.LimitOverrunError):
+            raise CallFailed("Chromium took no picture") from None
         finally:
             with suppress(ProcessLookupError):
                 os.killpg(browser.pid, signal.SIGKILL)
-        if not picture.exists():
-            raise CallFailed(f"Chromium took no picture, and ended with status {status}")
-        return "data:image/png;base64," + base64.b64encode(picture.read_bytes()).decode()
+            await browser.wait()
+    return f"data:image/png;base64,{picture}"
+
+
+class _Tab:
+    """Driven by the DevTools protocol, since any user could read a link among the arguments."""
+
+    def __init__(self, browser: asyncio.subprocess.Process) -> None:
+        assert browser.stdin and browser.stdout
+        self._orders, self._news = browser.stdin, browser.stdout
+        self._session: dict[str, str] = {}
+
+    async def picture(self, link: str, width: int, height: int) -> str:
+        target = await self._ask("Target.createTarget", url="about:blank")
+        self._session = await self._ask("Target.attachToTarget", **target, flatten=True)
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
+        await self._ask("Emulation.setDeviceMetricsOverride", **size)
+        await self._ask("Page.navigate", url=link)
+        await self._ask("Runtime.evaluate", expression=DRAWN, awaitPromise=True)
+        return str((await self._ask("Page.captureScreenshot"))["data"])
+
+    async def _ask(self, method: str, **params: Any) -> Any:
+        order = {"id": 1, "method": method, "params": params} | self._session
+        self._orders.write(json.dumps(order).encode() + b"\0")
+        while "id" not in (reply := json.loads((await self._news.readuntil(b"\0"))[:-1])):
+            pass
+        if "error" in reply:
+            raise CallFailed(f"Chromium took no picture: {reply['error']['message']}")
+        return reply["result"]

@@ -213,7 +213,7 @@ def test_a_screenshot_keeps_the_token_out_of_every_argument(browser, running, cl
         while not wait([taking], 0.05).done:
             seen |= {str(child.as_dict(["cmdline"])) for child in surfaces.children()}
     assert taking.result()["image"].startswith("data:image/png")
-    assert "--screenshot" in str(seen) and token not in str(seen)
+    assert "--headless" in str(seen) and token not in str(seen)
 
 
 def test_on_the_lan_an_earlier_token_and_cookie_work_until_a_new_one_is_made(appliance):
