@@ -184,6 +184,13 @@ class Household:
         text = payload if isinstance(payload, str | bytes) else json.dumps(payload)
         return self.client.publish(topic, text, qos, retain)
 
+    def flush(self):
+        """Returns once all that reached the broker before now has been heard."""
+        heard = threading.Event()
+        self.answers["flush"] = lambda _: heard.set()
+        self.publish("flush", "")
+        assert heard.wait(20)
+
     def report(self, name, retain=False, **changes):
         self.states[name] |= changes
         self.publish(f"{BASE}/{name}", self.states[name], retain)
