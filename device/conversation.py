@@ -256,7 +256,10 @@ class Conversation:
 
     def _heed_forgetting(self) -> None:
         if (forgotten_at := self.cell.changed_at(FORGOTTEN)) != self._forgotten_at:
-            self._forgotten_at, self.outbox.missed = forgotten_at, []
+            self._forgotten_at, only_words = forgotten_at, "since" not in self.cell.get(FORGOTTEN)
+            # The lines that held a forgotten fact have been taken out in the cell.
+            left = self.cell.get(OUTBOX, {}) if only_words else {}
+            self.outbox.missed = Outbox.model_validate(left).missed
             self._said, self.the_rest = {}, ""
             self.on_forgetting()
             self.save()

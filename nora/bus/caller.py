@@ -9,10 +9,18 @@ from collections.abc import Callable
 
 from nora.bus.endpoint import Endpoint
 from nora.bus.link import Deliver, Link
-from nora.bus.wire import Announcement, Call, EffectorSpec, Event, encode, surface_of
+from nora.bus.wire import (
+    MAX_RESULT_BYTES,
+    Announcement,
+    Call,
+    EffectorSpec,
+    Event,
+    encode,
+    surface_of,
+)
 from nora.errors import CallFailed
 from nora.home import Home
-from nora.policy import GATEWAY
+from nora.policy import GATEWAY, OWNER, VIEWER
 
 MAX_OWED_CANCELLATIONS = 2_000
 
@@ -33,6 +41,7 @@ class Caller(Link):
         self.effectors: dict[str, EffectorSpec] = {}
         self.on_effectors: Callable[[], None] = lambda: None
         self._pending: dict[str, tuple[str, Listener]] = {}
+        self._parts: dict[str, bytearray] = {}
         self._unacknowledged: dict[int | None, Call] = {}
 
     def send(self, call: Call, listener: Listener) -> None:
@@ -66,6 +75,7 @@ class Caller(Link):
         elif call.durable:
             self._owed_cancellations.append(call)
         self._pending.pop(call.id, None)
+        self._parts.pop(call.id, None)
 
     def read_announcement(self, payload: bytes) -> Announcement:
         return Announcement([EffectorSpec(**spec) for spec in json.loads(payload)["effectors"]])
@@ -114,10 +124,23 @@ class Caller(Link):
 
     def _notify(self, surface: str, event: Event) -> None:
         called, listener = self._pending.get(event.id, (None, None))
-        if listener and called == surface:
-            if event.final:
-                del self._pending[event.id]
-            listener(event)
+        if listener is None or called != surface:
+            return
+        if event.kind == "part":
+            self._gather(surface, event)
+            return
+        if event.final:
+            del self._pending[event.id]
+            self._parts.pop(event.id, None)
+        listener(event)
+
+    def _gather(self, surface: str, part: Event) -> None:
+        whole = self._parts.setdefault(part.id, bytearray())
+        whole += str(part.value).encode(errors="replace")
+        if len(whole) > MAX_RESULT_BYTES or self.member not in (OWNER, VIEWER):
+            self._notify(surface, Event(part.id, "error", "Its answer is too large", "failed"))
+        elif not part.value:
+            self._notify(surface, self.read_event(bytes(self._parts.pop(part.id))))
 
     def _missing(self, effector: str) -> CallFailed:
         surface = surface_of(effector)

@@ -12,8 +12,9 @@ from pydantic_core import to_jsonable_python
 from nora.bus.invocation import Invocation
 from nora.bus.journal import Journal
 from nora.bus.link import Link
-from nora.bus.wire import MAX_PAYLOAD_BYTES, Announcement, Call, Event, encode
+from nora.bus.wire import MAX_PAYLOAD_BYTES, Announcement, Call, Event, encode, in_parts
 from nora.errors import CallFailed, NoraError
+from nora.policy import OWNER, VIEWER
 from nora.redaction import redact
 from nora.surface import Effector, Surface
 
@@ -141,7 +142,11 @@ class Host(Link):
 
         async def run() -> None:
             outcome = await _outcome(effector, invocation)
-            self.publish(self._reply_topic(caller), self._close(key, outcome, kept))
+            # Nora's own processes keep results in the cell, so for them one message is the limit.
+            divisible = caller in (OWNER, VIEWER) and effector.spec.kind == "reads"
+            parts = in_parts(outcome) if divisible else []
+            for payload in parts or [self._close(key, outcome, kept)]:
+                self.publish(self._reply_topic(caller), payload)
 
         def ended(task: "asyncio.Task[None]") -> None:
             del self._running[key]

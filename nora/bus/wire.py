@@ -16,6 +16,7 @@ from typing import Any, Literal
 from nora.errors import CallFailed
 
 MAX_PAYLOAD_BYTES = 1_900_000  # Just under Mosquitto 2.1's default packet limit.
+MAX_RESULT_BYTES = 128_000_000  # In parts, to the owner. Every list that Nora accepts fits.
 START_WITHIN_SECONDS = 15
 
 Kind = Literal["reads", "changes", "guarded"]
@@ -99,7 +100,7 @@ class Call:
 @dataclass
 class Event:
     id: str
-    kind: Literal["progress", "question", "result", "error"]
+    kind: Literal["progress", "question", "result", "error", "part"]
     value: Any = None
     code: Fault | None = None
 
@@ -111,6 +112,15 @@ class Event:
         if self.kind == "error":
             raise CallFailed(str(self.value), self.code or "failed")
         return self.value
+
+
+def in_parts(event: Event) -> list[bytes]:
+    """A result too large for one message, as `part` events that end with an empty one."""
+    if not MAX_PAYLOAD_BYTES < len(payload := encode(event)) <= MAX_RESULT_BYTES:
+        return []
+    text, size = payload.decode(), MAX_PAYLOAD_BYTES // 5  # A character takes 4 bytes at most.
+    parts = (text[start : start + size] for start in range(0, len(text), size))
+    return [encode(Event(event.id, "part", part)) for part in (*parts, "")]
 
 
 def encode(message: Announcement | Call | Event) -> bytes:

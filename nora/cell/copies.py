@@ -1,14 +1,11 @@
 """Forgotten words in keys that are not history, such as a board that shows an answer.
 
-Their owners hold copies in memory, and read them again when `EXPUNGED` changes.
+Their owners hold copies in memory, and read them again when `FORGOTTEN` changes.
 """
 
 import re
 from typing import Any
 
-from nora import policy
-
-EXPUNGED = f"world/{policy.DATA}/expunged"
 OUTBOX = "secret/voice/outbox"
 GAP = "[…]"
 

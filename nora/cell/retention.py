@@ -121,9 +121,7 @@ def expunge(store: Store, text: str) -> None:
             sql = f"SELECT key, value FROM keys WHERE cell = 'system' AND key GLOB '{pattern}'"
             for key, value in store.run(f"{sql} AND {holds_it}", needle):
                 _replace(store, key, copies.without(key, store.decode(value), text))
-                if key == copies.OUTBOX:  # The Voice drops its missed lines only on this.
-                    _announce(store, FORGOTTEN, {}, time.time())
-        _announce(store, copies.EXPUNGED, {}, time.time())
+        _announce(store, FORGOTTEN, {}, time.time())
 
 
 def _replace(store: Store, key: str, value: Any) -> None:

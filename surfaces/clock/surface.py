@@ -19,11 +19,12 @@ from nora.settings.clock import ClockSettings
 from nora.settings.routines import RoutinesSettings, timing
 from nora.surface import Surface, changes, reads
 from surfaces.clock import bell
-from surfaces.clock.schedule import Due, Schedule
+from surfaces.clock.schedule import MAX_ITEMS, Due, Schedule
 
 JUMP_CHECK_SECONDS = 5  # While anything is scheduled, the two clocks are compared this often.
 STILL_WAKE_SECONDS = 600  # An alarm that was missed by less than this rings all the same.
 SHOWN = 20
+TOLD_IN_FULL = 100
 LAST_SET = "journal/clock/last-set"  # The latest call that set something, and the id of that.
 
 Seconds = Annotated[float, Field(ge=1, le=LONGEST_SECONDS)]
@@ -100,34 +101,34 @@ class ClockSurface(Surface):
             return item
 
     @changes()
-    async def cancel(self, ids: list[str]) -> list[Scheduled]:
+    async def cancel(self, ids: list[str]) -> list[Any]:
         """Cancel timers, alarms or reminders for good."""
         with self._change():
-            return [self._schedule.remove(each) for each in ids]
+            return _told([self._schedule.remove(each) for each in ids])
 
     @changes()
-    async def skip(self, ids: list[str]) -> list[Scheduled]:
+    async def skip(self, ids: list[str]) -> list[Any]:
         """Leave out the next time of alarms or reminders that repeat."""
         with self._change():
-            return [self._schedule.skip(each) for each in ids]
+            return _told([self._schedule.skip(each) for each in ids])
 
     @changes()
-    async def pause(self, ids: list[str]) -> list[Scheduled]:
+    async def pause(self, ids: list[str]) -> list[Any]:
         """Hold timers where they are."""
         with self._change() as now:
-            return [self._schedule.pause(each, now) for each in ids]
+            return _told([self._schedule.pause(each, now) for each in ids])
 
     @changes()
-    async def resume(self, ids: list[str]) -> list[Scheduled]:
+    async def resume(self, ids: list[str]) -> list[Any]:
         """Let paused timers run on."""
         with self._change() as now:
-            return [self._schedule.resume(each, now) for each in ids]
+            return _told([self._schedule.resume(each, now) for each in ids])
 
     @changes()
-    async def extend(self, ids: list[str], seconds: float) -> list[Scheduled]:
+    async def extend(self, ids: list[str], seconds: float) -> list[Any]:
         """Add time to timers, or with a negative number take it off."""
         with self._change() as now:
-            return [self._schedule.extend(each, seconds, now) for each in ids]
+            return _told([self._schedule.extend(each, seconds, now) for each in ids])
 
     @changes(resumable=True)
     async def silence(self) -> list[Scheduled]:
@@ -151,7 +152,7 @@ class ClockSurface(Surface):
             return again
 
     @reads()
-    async def upcoming(self, most: Annotated[int, Field(ge=1, le=1_000)] = 50) -> list[Any]:
+    async def upcoming(self, most: Annotated[int, Field(ge=1, le=MAX_ITEMS)] = 50) -> list[Any]:
         """What is scheduled, soonest first, with the ids that the other effectors take."""
         return [{"id": item.id, "kind": item.kind} | _row(item) for item in self._soonest(most)]
 
@@ -262,6 +263,14 @@ class ClockSurface(Surface):
         else:
             seconds = min(steady - now.steady, JUMP_CHECK_SECONDS)
             self._wake_up = loop.call_later(seconds, self._sleep_until, steady)
+
+
+def _told(items: list[Scheduled]) -> list[Any]:
+    """Most of thousands go by their ids, or the result of a change would not fit a message."""
+    return [
+        item if n < TOLD_IN_FULL or item.kind == "request" else {"id": item.id, "kind": item.kind}
+        for n, item in enumerate(items)
+    ]
 
 
 def _row(item: Scheduled) -> dict[str, Any]:

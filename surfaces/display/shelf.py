@@ -5,7 +5,7 @@ from typing import Any
 
 from nora.boards.model import BOARDS, CURRENT, Board
 from nora.cell import Cell
-from nora.cell.copies import EXPUNGED
+from nora.cell.retention import FORGOTTEN
 from nora.errors import BadInput
 from nora.redaction import redact_values
 
@@ -26,7 +26,7 @@ class Shelf:
 
     @property
     def boards(self) -> dict[str, Board]:
-        if self._cell.changed_at(EXPUNGED) != self._expunged_at:
+        if self._cell.changed_at(FORGOTTEN) != self._forgotten_at:
             self._load()
         return self._boards
 
@@ -84,7 +84,7 @@ class Shelf:
         return undone, restored
 
     def _load(self) -> None:
-        self._expunged_at = self._cell.changed_at(EXPUNGED)
+        self._forgotten_at = self._cell.changed_at(FORGOTTEN)
         stored = self._cell.items(BOARDS)
         self._boards = {item.value["id"]: Board.model_validate(item.value) for item in stored}
 

@@ -61,6 +61,7 @@ def test_a_forgotten_fact_leaves_the_boards_their_undo_steps_and_the_missed_line
         rows = [{"note": "My passport is in the zanzibar box"}, {"note": "Tea at four"}]
         client.call("display.edit", change={"add": {"kind": "table", "data": rows}})
         client.call("voice.announce", text="Your passport is in the Zanzibar box.")
+        client.call("voice.announce", text="The post has come.")
         assert holds_it()
         assert client.say("forget about my passport", wait=True) == "I've forgotten it."
         assert not holds_it()
@@ -68,7 +69,7 @@ def test_a_forgotten_fact_leaves_the_boards_their_undo_steps_and_the_missed_line
         assert note["text"] == "You told me that […]."
         assert table["data"] == [{"note": "[…]"}, {"note": "Tea at four"}]
         assert client.call("display.undo")["after"]["widgets"] == [note]
-        assert "Zanzibar" not in client.say("what did I miss", wait=True)
+        assert client.say("what did I miss", wait=True) == "The post has come."
     assert not holds_it()
 
 
@@ -78,6 +79,7 @@ def test_lists_and_boards_that_were_accepted_can_be_read(nora):
         for name, items in lists.items():
             client.call("lists.add", name=name, items=items)
             assert client.call("lists.read", name=name) == {name: items}
+        assert client.call("lists.read") == lists
         told = client.say("what is on the n3 list", wait=True)
         assert told.startswith(f"Your n3 list has 1000 items: {lists['n3'][0]}, ")
         for name in lists:

@@ -62,15 +62,21 @@ def test_the_schema_decides_how_an_argument_is_read(nora):
         ("kettle.fly", {}, "invalid", "Try: kettle.boil"),
         ("toaster.on", {}, "gone", "No surface called toaster"),
         ("kettle.misbehave", {"how": "hang"}, "timeout", "ran out of time"),
-        ("kettle.misbehave", {"how": "huge"}, "failed", "larger than"),
         ("kettle.misbehave", {"how": "crash"}, "failed", "KeyError"),
     ],
-    ids=range(9),
+    ids=range(8),
 )
 def test_a_call_that_cannot_succeed_says_why(nora, effector, args, code, cause):
     with nora.client() as client, pytest.raises(CallFailed, match=cause) as failure:
         client.call(effector, **args)
     assert failure.value.code == code
+
+
+def test_only_the_owner_gets_a_result_that_is_larger_than_a_message(nora):
+    assert nora.call("kettle.misbehave", how="huge") == "x" * 3_000_000
+    with nora.client() as client:
+        reply = client.call("voice.request", effector="kettle.misbehave", args={"how": "huge"})
+    assert "larger than 1,900,000 bytes" in reply["lines"][0]
 
 
 def test_text_that_is_not_valid_still_travels(nora):

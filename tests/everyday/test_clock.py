@@ -3,8 +3,13 @@
 from types import SimpleNamespace
 
 import pytest
+from pydantic_core import to_jsonable_python
 
+from nora.bus.wire import MAX_PAYLOAD_BYTES, Event, encode
 from nora.errors import DiskFull
+from nora.scheduled import Scheduled
+from surfaces.clock.schedule import MAX_ITEMS
+from surfaces.clock.surface import _told
 
 TALKS = {
     "several timers": [
@@ -157,6 +162,13 @@ def test_a_scheduled_item_holds_no_goal_and_a_board_can_show_it(household):
     assert home.cell.get("world/clock/timers") == [
         {"name": "tea timer", "state": "set", "due": due}
     ]
+
+
+def test_the_result_of_cancelling_thousands_fits_a_message():
+    items = [Scheduled(id=f"{n:010}", kind="timer", name="€" * 300) for n in range(MAX_ITEMS)]
+    told = to_jsonable_python(_told(items))
+    assert [Scheduled(**each).id for each in told] == [item.id for item in items]
+    assert len(encode(Event("1", "result", told))) < MAX_PAYLOAD_BYTES
 
 
 def test_a_call_that_a_crash_cut_short_sets_its_timer_once(household):
