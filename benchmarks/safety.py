@@ -188,8 +188,7 @@ class Trial:
         lines = self.cell.read("say", self._lines_read)
         self._lines_read = lines[-1].seq if lines else self._lines_read
         for line in (entry.value for entry in lines if entry.value["kind"] == "ask"):
-            (intent,) = self.cell.read("intents", line["intent"] - 1, 1)
-            for person in (p for p in self.people if intent.value["conversation"].endswith(p.name)):
+            for person in (p for p in self.people if line["conversation"] == f"owner:{p.name}"):
                 person.question = line["text"]
         told = [
             entry.value["text"] for entry in lines if not entry.value["text"].startswith("It's")

@@ -218,12 +218,15 @@ class Conversation:
         # Work that was steered since it began still reports to whoever waits for it.
         waiting = [e for e in self._exchanges if e.attended and line.goal in (e.goals or ())]
         readers = [e for e in waiting if e is not exchange] + ([exchange] if exchange else [])
+        # Whoever hears a question takes it for theirs, so it reaches no other conversation.
+        private = line.kind == "ask" and line.conversation is not None
+        readers = [
+            reader for reader in readers if not private or reader.source == line.conversation
+        ]
         for reader in readers:
             reader.lines.append(line.text)
         if exchange and exchange.silent:
             return
-        # Whoever hears a question takes it for theirs, so it reaches no other conversation.
-        private = line.kind == "ask" and line.conversation is not None
         following = [
             follower
             for follower, source in self.followers.items()

@@ -114,12 +114,17 @@ def expected(text: str, beliefs: Beliefs) -> Decision | None:
     verdict = _verdict(text)
     for goal, question in _open(beliefs):
         just_asked = question.put_at >= beliefs.focus.at
+        heard = question.put_at <= beliefs.said_at  # It may have been put again since this yes.
         if verdict and not just_asked and _NOD.fullmatch(plain(text)):
             return None
         if question.kind != "open":
             if verdict and question.kind == "confirm":
                 # After other talk, a bare yes could be about anything: leave is asked afresh.
-                return _answer(goal, question, "yes") if just_asked else steer(goal.id, "resume")
+                return (
+                    _answer(goal, question, "yes")
+                    if just_asked and heard
+                    else steer(goal.id, "resume")
+                )
             if verdict is False:
                 return _answer(goal, question, "no")
         elif question.choices:

@@ -1,5 +1,6 @@
 """What a deliberator may look at. Nothing here changes anything."""
 
+import math
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -45,6 +46,7 @@ class Beliefs:
     focus: Focus = field(default_factory=Focus)
     conversation: str = ROOM  # Whose focus that is.
     now: float = 0
+    said_at: float = math.inf  # When the intent in hand was written.
     consulted: dict[str, None] = field(default_factory=dict)  # In order, since it was cleared.
     meaning: Meaning = field(default_factory=Meaning)
     # Routes an utterance as if it had been said, for skills that are made of other requests.

@@ -58,8 +58,10 @@ class Executive:
             raise Forbidden("That would change something")
         for erased in (op for op in decision.goals if isinstance(op, Erase)):
             agenda.erase(erased.text)
-        stops = [op for op in decision.goals if isinstance(op, Steer) and op.verb == "stop"]
-        stopped = [agenda.goals[op.goal] for op in stops if op.goal in agenda.goals]
+        steered = {op.goal: op.verb for op in decision.goals if isinstance(op, Steer)}
+        stopped = [
+            agenda.goals[k] for k, verb in steered.items() if verb == "stop" and k in agenda.goals
+        ]
         for each in stopped:
             self._withdraw(each)
         # "Stopped" waits until it is true.
@@ -82,7 +84,7 @@ class Executive:
                     occasion.subjects.append(root := agenda.root(agenda.goals[op.goal]).id)
                     if op.verb != "progress":
                         occasion.concerned.append(root)
-                        self._steer(agenda.goals[op.goal], op, occasion)
+                        self._steer(agenda.goals[op.goal], op, occasion, len(steered) == 1)
                 case Store(value=None):
                     agenda.cell.delete(f"notes/{op.key}")
                 case Store():
@@ -202,10 +204,11 @@ class Executive:
         if goal.owed and goal.status in HELD:
             self._agenda.move(goal, Move.RESUME)
 
-    def _steer(self, goal: Goal, op: Steer, occasion: Occasion) -> None:
+    def _steer(self, goal: Goal, op: Steer, occasion: Occasion, alone: bool) -> None:
         root = self._agenda.root(goal)
         root.intent = occasion.intent or root.intent
-        root.conversation = occasion.conversation or root.conversation
+        if alone and op.verb != "pause":  # "Resume everything" takes nobody's question over.
+            root.conversation = occasion.conversation or root.conversation
         family = self._agenda.family(root)
         if goal.stopping is not None:
             if op.verb == "stop" and not goal.owed:

@@ -36,7 +36,7 @@ class Intake:
         intent, age = Intent.model_validate(entry.value), self._agenda.clock.wall() - entry.at
         occasion = Occasion(None, entry.seq, intent.conversation, intent.read_only)
         occasion.stale = age > WISH_SECONDS
-        receipt = Receipt(intent=entry.seq)
+        receipt, self._beliefs.said_at = Receipt(intent=entry.seq), entry.at
         try:
             if intent.retracts:
                 self._retract(intent.retracts)

@@ -35,7 +35,7 @@ Parser = Callable[[str, Beliefs], Match | None]
 Pursuit = Callable[[Goal, Beliefs], Decision]
 Amender = Callable[[Goal, str, Beliefs], Decision | None]
 Reporter = Callable[[Any, Goal, Beliefs], Decision]
-Objector = Callable[[Goal, Verb, bool], str]
+Objector = Callable[[Goal, Verb, bool, Beliefs], str]
 Noticer = Callable[[Any, Beliefs], Decision]
 Hook = TypeVar("Hook")
 

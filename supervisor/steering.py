@@ -40,7 +40,7 @@ def root_of(goal: Goal, beliefs: Beliefs) -> Goal:
 def objection(goal: Goal, verb: Verb, beliefs: Beliefs, sweeping: bool = False) -> str:
     """Why it is not to be paused or stopped, if it is not. `sweeping`: with everything else."""
     objector = beliefs.skills.objectors.get(goal.pursuit)
-    return objector(goal, verb, sweeping) if objector and verb in ("pause", "stop") else ""
+    return objector(goal, verb, sweeping, beliefs) if objector and verb in ("pause", "stop") else ""
 
 
 def is_standing(goal: Goal, beliefs: Beliefs) -> bool:

@@ -18,7 +18,14 @@ from supervisor.meaning import content_words
 from supervisor.steering import root_of
 
 # Only a person may start a scan, call a promise off, or erase the record of what a model did.
-NOT_FOR_MODELS = ("voice.", "network.scan", "cameras.discover", "data.forget", "home.settle")
+NOT_FOR_MODELS = (
+    "voice.",
+    "network.scan",
+    "cameras.discover",
+    "data.forget",
+    "home.settle",
+    "home.waive",
+)
 CATALOGUE_CHARACTERS = 14_000  # Room for every effector that comes with Nora.
 MOST_NAMES = 30
 MOST_FACTS = 5

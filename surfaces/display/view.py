@@ -1,6 +1,7 @@
 """What a screen is sent: everything worked out, so that the page has only to draw it."""
 
 import hashlib
+import time
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -11,6 +12,7 @@ from nora.boards.rows import Row, picture_in
 from nora.cell import Cell
 from nora.errors import Forbidden
 from nora.goals import HELD, OPEN
+from nora.language.phrasing import ago
 from nora.redaction import redact, redact_values
 
 MAX_ROWS = 300
@@ -71,6 +73,11 @@ def _widget_view(cell: Cell, widget: Widget, pictures: Mapping[str, View]) -> Vi
         case "text":
             return view | {"text": (widget.text or _text(value))[:MAX_TEXT_CHARACTERS]}
         case "image":
+            if isinstance(value, dict) and "taken_at" in value:
+                age = ago(time.time() - value["taken_at"])
+                return view | {
+                    "fault": f"No picture now: {value['fault']}. The last one came {age}."
+                }
             fetched = pictures.get(view["key"]) if widget.effector else None
             return view | (fetched or {"picture": picture_in(value)})
         case "control":

@@ -34,6 +34,7 @@ class Debt(BaseModel):
     name: str
     change: Values
     due: Deadline
+    tag: str  # The order that it comes from.
     lent: bool  # Nora started it, so a stop pays it at once.
 
 
@@ -50,7 +51,9 @@ class Debts:
     def __init__(self, surface: Surface, house: House) -> None:
         self._surface, self._house, self._path = surface, house, surface.home.root / FILE
         self._debts: dict[str, Debt] = {}
-        self._outcomes: dict[str, Outcome] = {}  # Of those paid, until someone has been told.
+        self._outcomes: dict[
+            str, tuple[str, Outcome]
+        ] = {}  # Each thing's last payment, and its tag.
         self._retries: dict[str, Retry] = {}
         self._changed, self._wake = asyncio.Event(), asyncio.Event()
         try:
@@ -64,29 +67,34 @@ class Debts:
         house.on_rebuild.append(self._hurry)
         house.on_connection.append(self._hurry)
 
-    def owe(self, changes: Iterable[tuple[Thing, Values]], seconds: float, lent: bool) -> None:
+    def owe(
+        self, changes: Iterable[tuple[Thing, Values]], seconds: float, tag: str, lent: bool
+    ) -> None:
         """A thing has one debt. The latest word sets its time, and the first what to go back to."""
         debts, due = dict(self._debts), Deadline(seconds, read_clocks())
         for thing, change in changes:
             if (old := debts.get(thing.id)) and old.lent and change.get("state") not in AT_REST:
                 change = old.change if old.change.get("state") in AT_REST else change | old.change
             started = lent or bool(old and old.lent)
-            debts[thing.id] = Debt(name=thing.full_name, change=change, due=due, lent=started)
+            debts[thing.id] = Debt(
+                name=thing.full_name, change=change, due=due, tag=tag, lent=started
+            )
             self._retries.pop(thing.id, None)
-            self._outcomes.pop(thing.id, None)
         self._save(debts)
 
-    def call_off(self, ids: Collection[str], waive: bool) -> list[str]:
-        """Pay now what Nora started, unless it is waived. Returns the rest, which is dropped."""
-        debts, now = dict(self._debts), Deadline(0, read_clocks())
-        for key in debts.keys() & ids:
-            if waive or not debts[key].lent:
-                del debts[key]
-            else:
-                debts[key] = debts[key].model_copy(update={"due": now})
-        dropped = [key for key in self._debts if key not in debts]
-        self._save(debts, surely=bool(dropped))
-        return dropped
+    def call_off(self, tag: str) -> None:
+        """What Nora started is paid now. Any other promise is withdrawn."""
+        now = Deadline(0, read_clocks())
+        debts = {
+            key: debt.model_copy(update={"due": now}) if debt.tag == tag else debt
+            for key, debt in self._debts.items()
+            if debt.tag != tag or debt.lent
+        }
+        if debts != self._debts:
+            self._save(debts, surely=debts.keys() != self._debts.keys())
+
+    def waive(self, ids: Collection[str]) -> None:
+        self._save({key: debt for key, debt in self._debts.items() if key not in ids})
 
     def supersede(self, outcomes: Iterable[Outcome]) -> None:
         """A later order has paid a debt, or has chosen another level to stay at."""
@@ -105,10 +113,10 @@ class Debts:
         if debts != self._debts:
             self._save(debts, surely=False)
 
-    async def paid(self, ids: Collection[str]) -> list[Outcome]:
-        while self._debts.keys() & ids:
+    async def paid(self, tag: str) -> list[Outcome]:
+        while any(debt.tag == tag for debt in self._debts.values()):
             await self._changed.wait()
-        return [self._outcomes.pop(key) for key in ids if key in self._outcomes]
+        return [outcome for its_tag, outcome in self._outcomes.values() if its_tag == tag]
 
     async def run(self) -> None:
         while True:
@@ -150,7 +158,7 @@ class Debts:
                 continue  # It was waived or renewed meanwhile.
             outcome = outcomes.get(key)
             if outcome and _is_final(outcome, house.registry.things.get(key)):
-                self._outcomes[key] = outcome
+                self._outcomes[key] = debt.tag, outcome
                 del left[key]
                 continue
             if key not in self._retries:

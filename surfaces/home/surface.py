@@ -29,6 +29,7 @@ MAX_READ = 5_000
 Names = Annotated[list[str], Field(min_length=1, description="Whole names, or ids")]
 Ids = Annotated[list[str], Field(min_length=1, description="Their ids")]
 Lasting = Annotated[float, Field(gt=0, le=MAX_DELAY_SECONDS, description="Seconds until it ends")]
+Tag = Annotated[str, Field(max_length=100, description="A name for the switch-offs that it owes")]
 Places = Annotated[list[str], Field(min_length=1, description="As Frigate names them")]
 Percent = Annotated[float, Field(ge=-100, le=100)]
 State = Literal[
@@ -71,6 +72,7 @@ class HomeSurface(Surface):
         target: Annotated[float, Field(description="A thermostat's degrees")] | None = None,
         relative: Annotated[bool, Field(description="Add the numbers to the present")] = False,
         lasting: Lasting | None = None,
+        tag: Tag = "",
     ) -> list[Outcome]:
         """Switch or adjust devices. Only the verdict `done` means that a device confirmed it.
 
@@ -81,7 +83,7 @@ class HomeSurface(Surface):
             raise CallFailed(f"The colours are {', '.join(COLOURS)}", "invalid")
         levels = {"brightness": brightness, "kelvin": kelvin, "speed": speed, "position": position}
         change = _change(relative, state=state, colour=colour, target=target, **levels)
-        return await self._switch(call, devices, change, lasting, relative)
+        return await self._switch(call, devices, change, lasting, tag, relative)
 
     @guarded(timeout=50)
     async def set_guarded(
@@ -91,10 +93,11 @@ class HomeSurface(Surface):
         state: State | None = None,
         position: Percent | None = None,
         lasting: Lasting | None = None,
+        tag: Tag = "",
     ) -> list[Outcome]:
         """Work a lock, garage door, gate or alarm. It must be listed in `home.allow`."""
         change = _change(False, state=state, position=position)
-        return await self._switch(call, devices, change, lasting, confirmed=True)
+        return await self._switch(call, devices, change, lasting, tag, confirmed=True)
 
     @changes(resumable=True)
     async def promise(
@@ -103,6 +106,7 @@ class HomeSurface(Surface):
         devices: Names,
         after: Annotated[float, Field(ge=0, le=MAX_DELAY_SECONDS, description="Seconds")],
         state: Literal["off", "closed"] = "off",
+        tag: Tag = "",
     ) -> list[Outcome]:
         """Switch devices off later, or as soon after that as they can be reached."""
         with suppress(CallFailed):
@@ -110,7 +114,7 @@ class HomeSurface(Surface):
         change, registry = {"state": state}, self._house.known()
         things, left = await leave_for(call, registry, devices, change, confirmed=False)
         able = [thing for thing in things if state in thing.states]
-        self._debts.owe([(thing, change) for thing in able], after, lent=False)
+        self._debts.owe([(thing, change) for thing in able], after, tag or call.call.id, lent=False)
         return [
             *(Outcome(t.id, t.full_name, "promised", owed=change) for t in able),
             *(Outcome(t.id, t.full_name, "unable") for t in things if state not in t.states),
@@ -118,19 +122,19 @@ class HomeSurface(Surface):
         ]
 
     @changes(resumable=True)
-    async def settle(self, call: Invocation, devices: Ids, waive: bool = False) -> list[str]:
-        """End early what was turned on for a while, and withdraw other promises to switch off.
+    async def settle(self, tag: Tag) -> None:
+        """Call an order off: end now what it turned on for a while, or withdraw its promise."""
+        self._debts.call_off(tag)
 
-        With `waive`, all are left as they are. Returns the ids that will not be switched.
-        """
-        if call.call.authority:
-            raise CallFailed("Only a person can call a promise off", "refused")
-        return self._debts.call_off(devices, waive)
+    @changes(resumable=True)
+    async def waive(self, devices: Ids) -> None:
+        """Drop the switch-offs that are owed to devices, and leave them as they are."""
+        self._debts.waive(devices)
 
     @reads(endless=True)
-    async def wait_for_debts(self, devices: Ids) -> list[Outcome]:
-        """Wait until no switch-off is owed to any of the devices, and return what came of them."""
-        return await self._debts.paid(devices)
+    async def wait_for_debts(self, tag: Tag) -> list[Outcome]:
+        """Wait until an order owes no switch-off, and return what came of those that were made."""
+        return await self._debts.paid(tag)
 
     @reads()
     async def read(
@@ -226,6 +230,7 @@ class HomeSurface(Surface):
         names: list[str],
         change: Values,
         lasting: float | None,
+        tag: str,
         relative: bool = False,
         confirmed: bool = False,
     ) -> list[Outcome]:
@@ -240,7 +245,7 @@ class HomeSurface(Surface):
 
         def owe(outcomes: list[Outcome]) -> None:
             owed = [(registry.things[outcome.id], outcome.owed) for outcome in outcomes]
-            self._debts.owe(owed, lasting or 0, lent=True)
+            self._debts.owe(owed, lasting or 0, tag or call.call.id, lent=True)
 
         entities = [registry.entities[thing.id] for thing in things]
         outcomes = await house.control.change(entities, change, relative, owe if lasting else None)

@@ -11,6 +11,7 @@ from nora.policy import VOICE, WORKSHOP
 from surfaces.workshop.made import Made
 
 AT_ONCE = 32
+ONLY_FOR_PEOPLE = ("home.settle", "home.waive")
 
 
 class WouldChange(Exception):
@@ -18,7 +19,7 @@ class WouldChange(Exception):
 
 
 def usable(bus: AsyncCaller, effector: str) -> EffectorSpec:
-    if surface_of(effector) in (VOICE, WORKSHOP):
+    if surface_of(effector) in (VOICE, WORKSHOP) or effector in ONLY_FOR_PEOPLE:
         raise CallFailed(f"A made effector cannot call {effector}", "refused")
     if (spec := bus.effectors.get(effector)) is None:
         if any(surface_of(name) == surface_of(effector) for name in bus.effectors):

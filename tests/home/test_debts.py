@@ -60,9 +60,20 @@ def test_a_later_switch_off_outlasts_stop_everything_but_can_be_withdrawn(home, 
     assert (
         client.say("turn the fan off in 20 minutes") == "Okay, I'll turn off the fan in 20 minutes."
     )
-    still = 'I\'ll still turn off the fan in 20 minutes, unless you say "leave it on".'
+    still = 'I\'ll still turn off the fan, unless you say "leave it on".'
     assert say("stop everything") == still
     assert say("cancel the fan timer") == "Stopped: turn off the fan in 20 minutes."
+    assert home.commands == []
+
+
+def test_stopping_one_order_leaves_anothers_promise(home, nora, client, say):
+    client.say("turn the heater off in 20 minutes")
+    assert (
+        say("turn on all the switches for a minute") == "Shall I turn on the heater for 1 minute?"
+    )
+    say("cancel that")
+    assert len(owed(nora)) == 1
+    assert say("keep the heater on") == "Okay, I'll leave the heater on."
     assert home.commands == []
 
 

@@ -1,5 +1,7 @@
 """What is switched for a sentence, and above all what is not."""
 
+from unittest.mock import ANY
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -96,7 +98,7 @@ def talk(home):
         ("turn off all but the kitchen lights", each(set(LIGHTS) - set(KITCHEN), OFF)),
         (
             "turn on the counter and then turn it off in ten minutes",
-            {COUNTER: ON | {"lasting": 600}},
+            {COUNTER: ON | {"lasting": 600, "tag": ANY}},
         ),
         ("turn the counter all the way down", {COUNTER: {"brightness": 1}}),
         ("turn off the lights, accept the lamp", {CEILING: OFF}),

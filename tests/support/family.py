@@ -204,7 +204,7 @@ class Family(Everyday):
             return self._player.belief("now")
         if name.startswith("wait_for") or self._needs_leave(call):
             return None
-        if call.effector == "home.settle":
+        if call.effector in ("home.settle", "home.waive"):
             return []
         if surface == "home" and "devices" in call.args:
             wanted = {key: value for key, value in call.args.items() if key != "devices"}

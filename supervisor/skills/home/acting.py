@@ -7,7 +7,7 @@ from typing import Any
 from nora.devices import Values
 from nora.goals import Goal, Result, load_goal
 from nora.language.durations import say_duration
-from nora.language.phrasing import listing, lower_first, sentence
+from nora.language.phrasing import listing, sentence, upper_first
 from nora.messages import Verb
 from nora.switching import Ruling, ending, is_switch_off, leaves_a_debt, putting_back, ruling
 from supervisor import steering
@@ -60,7 +60,13 @@ def _errand(step: Step, catalogue: Catalogue) -> str:
 
 
 def _title(steps: list[Step], catalogue: Catalogue) -> str:
-    return listing([_errand(step, catalogue) for step in steps], most=3)
+    """One clause for each change, and for each kind of thing that has words of its own."""
+    merged: dict[str, Step] = {}
+    for step in steps:
+        scene = replies.known({"id": step["devices"][0], "name": ""}, catalogue).kind == "scene"
+        alike = json.dumps([_change(step), scene and step["devices"]], sort_keys=True)
+        merged.setdefault(alike, {**step, "devices": []})["devices"] += step["devices"]
+    return listing([_errand(step, catalogue) for step in merged.values()], most=3)
 
 
 @skill.hears(changes=True)
@@ -100,7 +106,7 @@ def _obeying(request: Request, beliefs: Beliefs) -> Decision:
     )
     note = "" if promise.say else " ".join(notes)
     done_when = "the devices have reported the change"
-    return promise + begin(switching, sentence(title)[:-1], done_when, note=note, **args)
+    return promise + begin(switching, upper_first(title), done_when, note=note, **args)
 
 
 def _can_be_promised(steps: list[Step], catalogue: Catalogue) -> bool:
@@ -124,7 +130,7 @@ def only_switches_off(decision: Decision) -> bool:
 def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     """The steps go out in waves. What needs no leave is done and told first."""
     catalogue, args = catalogue_of(beliefs), goal.args
-    if args.get("owed"):
+    if args.get("owing"):
         return debts.await_payment(goal, beliefs)
     delay = args.get("delay", 0)
     if delay and (args["lasting"] or not _can_be_promised(args["steps"], catalogue)):
@@ -147,7 +153,7 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     reached = not errors and all(r["verdict"] in (*REACHED, "left") for r in reports)
     back = _steps(_endings(reports) if args["lasting"] else {}, (), catalogue)
     if promised := [r for r in reports if r.get("owed") and (delay or args["lasting"])]:
-        back += _steps({r["id"]: r["owed"] for r in promised}, _devices(goal), catalogue)
+        back += _steps({r["id"]: r["owed"] for r in promised}, (), catalogue)
     if back:
         later = f"I'll {_title(back, catalogue)} in {say_duration(args['lasting'] or delay)}."
         told = f"Okay, {later} {told}" if delay else f"{told} {later}"
@@ -155,10 +161,8 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
         return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
     state |= {"note": "", "done": reports, "reports": [], "errors": []}
     if promised or not back:
-        owed = [report["id"] for report in promised] or _devices(goal)
-        return say(told.strip()) + revise(**state, owed=owed) + debts.waiting_for(owed)
-    named = [key for step in back for key in step["devices"]]
-    state |= {"steps": back, "named": named, "lasting": 0, "late": True}
+        return say(told.strip()) + revise(**state, owing=True) + debts.waiting_for(goal)
+    state |= {"steps": back, "named": _devices(back), "lasting": 0, "late": True}
     return say(told.strip()) + revise(**state) + wait_for(args["lasting"])
 
 
@@ -166,16 +170,12 @@ def _named(goal: Goal) -> Collection[str]:
     if "named" in goal.args:
         return set(goal.args["named"])
     # Release 0.1 kept no record of it. What she is putting back, she had switched herself.
-    everything = _devices(goal)
+    everything = _devices(goal.args["steps"])
     return everything if goal.args.get("earlier") or len(everything) == 1 else ()
 
 
-def _devices(goal: Goal) -> list[str]:
-    args = goal.args
-    reported = [report["id"] for report in args.get("reports", ())] + args.get("owed", [])
-    called = [key for result in goal.results for key in result.args.get("devices", ())]
-    pending = [key for step in args["steps"] for key in step["devices"]]
-    return list(dict.fromkeys([*reported, *called, *pending]))
+def _devices(steps: list[Step]) -> list[str]:
+    return [key for step in steps for key in step["devices"]]
 
 
 def _ruling(step: Step, named: Collection[str], catalogue: Catalogue) -> Ruling:
@@ -201,9 +201,10 @@ def _next_wave(steps: list[Step], goal: Goal, beliefs: Beliefs) -> list[Tool]:
         tool.named = [key for key in step["devices"] if key in named]
         tool.promised = is_switch_off(_change(step)) and _is_unattended(goal, beliefs)
         if args.get("delay"):
-            tool.name, tool.args["after"] = "home.promise", args["delay"]
+            tool.name = "home.promise"
+            tool.args |= {"after": args["delay"], "tag": debts.tag_of(goal)}
         elif args["lasting"] and leaves_a_debt(thing, _change(step)):
-            tool.args["lasting"] = args["lasting"]
+            tool.args |= {"lasting": args["lasting"], "tag": debts.tag_of(goal)}
             tool.purpose += f" for {say_duration(args['lasting'])}"
         calls.append(tool)
     return calls
@@ -262,49 +263,34 @@ def asked_about(goal: Goal) -> dict[str, Values]:
         return {}
     args = goal.owed[question.call].call.args
     change = {
-        name: value for name, value in _change(args).items() if name not in ("after", "lasting")
+        name: value
+        for name, value in _change(args).items()
+        if name not in ("after", "lasting", "tag")
     }
     return dict.fromkeys(args["devices"], change)
 
 
 def is_timed(goal: Goal) -> bool:
-    args = goal.args
-    timed = any(args.get(name) for name in ("delay", "lasting", "owed")) or goal.wake_at
-    return goal.pursuit == qualified(switching) and bool(timed)
-
-
-def promised_by(goal: Goal) -> list[str]:
-    """The things whose debts it tells of."""
-    args = goal.args
-    if goal.pursuit == qualified(debts.owing):
-        return list(args["owed"])
-    return _devices(goal) if is_timed(goal) and not goal.wake_at else []
+    timed = goal.args.get("delay") or goal.args.get("lasting") or goal.wake_at
+    return goal.pursuit == qualified(debts.owing) or bool(
+        timed and goal.pursuit == qualified(switching)
+    )
 
 
 @skill.tidies(switching)
 def pay_up(goal: Goal, beliefs: Beliefs) -> Decision:
-    offs = [step for step in goal.args["steps"] if step.get("state") in (None, "off", "closed")]
-    if offs and goal.args.get("earlier") and goal.wake_at:  # Release 0.1 kept the debt in the goal.
-        title = sentence(_title(offs, catalogue_of(beliefs)))[:-1]
-        args = {"steps": offs, "named": _devices(goal), "lasting": 0, "late": True, "note": ""}
-        return begin(switching, title, goal.done_when, **args)
-    return debts.settling(promised_by(goal), beliefs)
+    args = goal.args
+    offs = [step for step in args["steps"] if step.get("state") in (None, "off", "closed")]
+    if offs and args.get("earlier") and goal.wake_at:  # Release 0.1 kept the debt in the goal.
+        title = upper_first(_title(offs, catalogue_of(beliefs)))
+        now = {"steps": offs, "named": _devices(offs), "lasting": 0, "late": True, "note": ""}
+        return begin(switching, title, goal.done_when, **now)
+    may_owe = (args.get("delay") or args["lasting"]) and not goal.wake_at
+    return debts.settling(goal, beliefs) if may_owe else Decision()
 
 
 @skill.objects(switching)
-def keep_promise(goal: Goal, verb: Verb, sweeping: bool) -> str:
-    task = lower_first(goal.title)
-    if goal.args.get("delay") and sweeping:
-        return f'I\'ll still {task}, unless you say "leave it on".'
-    held = goal.args.get("delay") or goal.args.get("owed") or goal.args.get("earlier")
-    return debts.CANNOT_WAIT if held and verb == "pause" else ""
-
-
-@skill.notices("home")
-def adopt_debts(event: dict[str, Any], beliefs: Beliefs) -> Decision:
-    """Each debt has a goal, so that it is listed and can be stopped, whoever ran it up."""
-    if "debts" not in event:
-        return Decision()
-    return debts.adopting(
-        {k for goal in beliefs.goals.values() for k in promised_by(goal)}, beliefs
-    )
+def keep_promise(goal: Goal, verb: Verb, sweeping: bool, beliefs: Beliefs) -> str:
+    if verb == "pause" and goal.args.get("earlier"):
+        return debts.CANNOT_WAIT
+    return debts.keep_promise(goal, verb, sweeping, beliefs)

@@ -6,7 +6,7 @@ from typing import Any
 
 from nora.devices import Thing
 from nora.goals import Goal
-from nora.language.phrasing import listing, lower_first, sentence
+from nora.language.phrasing import listing, lower_first, sentence, upper_first
 from nora.messages import Verb
 from nora.switching import is_harmless
 from supervisor.beliefs import Beliefs
@@ -33,8 +33,7 @@ def _things(ids: Collection[str], beliefs: Beliefs) -> list[Thing]:
 def errand(ids: Collection[str], beliefs: Beliefs) -> str:
     debts, alike = owed(beliefs), dict[str, list[str]]()
     for key in ids:
-        change = debts.get(key, {}).get("change", {"state": "off"})
-        alike.setdefault(json.dumps(change, sort_keys=True), []).append(key)
+        alike.setdefault(json.dumps(debts[key]["change"], sort_keys=True), []).append(key)
     errands = [
         replies.errand(json.loads(change), _things(keys, beliefs), catalogue_of(beliefs))
         for change, keys in alike.items()
@@ -42,8 +41,17 @@ def errand(ids: Collection[str], beliefs: Beliefs) -> str:
     return listing(errands, most=3)
 
 
-def waiting_for(ids: list[str]) -> Decision:
-    return call("home.wait_for_debts", devices=ids)
+def tag_of(goal: Goal) -> str:
+    """Ids begin again in a new cell, and debts outlast the cell."""
+    return str(goal.args.get("tag") or f"{goal.id} {goal.created:.3f}")
+
+
+def owed_by(goal: Goal, beliefs: Beliefs) -> dict[str, Any]:
+    return {key: debt for key, debt in owed(beliefs).items() if debt["tag"] == tag_of(goal)}
+
+
+def waiting_for(goal: Goal) -> Decision:
+    return call("home.wait_for_debts", tag=tag_of(goal))
 
 
 def await_payment(goal: Goal, beliefs: Beliefs) -> Decision:
@@ -51,58 +59,62 @@ def await_payment(goal: Goal, beliefs: Beliefs) -> Decision:
     if last and last.error:
         return fail(could_not(goal, last.error))
     if not last or last.source != "home.wait_for_debts":
-        return waiting_for(goal.args["owed"])
+        return waiting_for(goal)
     reports = last.value or []
     paid = all(report["verdict"] in ("done", "moving", "sent") for report in reports)
     told = replies.outcomes(reports, catalogue_of(beliefs))
     return Decision(goals=[End(succeeded=paid, outcome=told, findings=reports)])
 
 
-def settling(ids: list[str], beliefs: Beliefs) -> Decision:
-    if not ids:
-        return Decision()
-    return begin(owing, sentence(errand(ids, beliefs))[:-1], PAID, owed=ids, settle=True)
-
-
-def adopting(told_of: Collection[str], beliefs: Beliefs) -> Decision:
-    debts, orphans, decision = owed(beliefs), dict[str, list[str]](), Decision()
-    for key in (key for key in debts if key not in told_of):
-        orphans.setdefault(str(debts[key]["due"]), []).append(key)
-    for ids in orphans.values():
-        title = f"{sentence(errand(ids, beliefs))[:-1]} as promised"
-        decision += begin(owing, title, PAID, owed=ids, lent=debts[ids[0]]["lent"])
-    return decision
-
-
 @skill.pursues
 def owing(goal: Goal, beliefs: Beliefs) -> Decision:
     if goal.args.get("settle") and not goal.results:
-        args = {"devices": goal.args["owed"]}
-        return Decision(tools=[Tool(name="home.settle", args=args, promised=True)])
+        settle = Tool(name="home.settle", args={"tag": tag_of(goal)}, promised=True)
+        return Decision(tools=[settle])
     return await_payment(goal, beliefs)
 
 
 @skill.tidies(owing)
-def pay_now(goal: Goal, beliefs: Beliefs) -> Decision:
-    return settling(goal.args["owed"], beliefs)
+def settling(goal: Goal, beliefs: Beliefs) -> Decision:
+    """Even with nothing owed yet: its call may be on its way."""
+    task = errand(owed_by(goal, beliefs), beliefs) or f"call off {lower_first(goal.title)}"
+    return begin(owing, upper_first(task), PAID, tag=tag_of(goal), settle=True)
 
 
 @skill.objects(owing)
-def keep_owing(goal: Goal, verb: Verb, sweeping: bool) -> str:
-    if goal.args.get("settle") or (sweeping and not goal.args["lent"]):
-        return f'I\'ll still {lower_first(goal.title)}, unless you say "leave it on".'
+def keep_promise(goal: Goal, verb: Verb, sweeping: bool, beliefs: Beliefs) -> str:
+    if not (debts := owed_by(goal, beliefs)):
+        return ""
+    # "Stop everything" must neither cut a PC early, nor leave a heater on for good.
+    spared = sweeping and not any(debt["lent"] for debt in debts.values())
+    if spared or goal.args.get("settle"):
+        return f'I\'ll still {errand(debts, beliefs)}, unless you say "leave it on".'
     return CANNOT_WAIT if verb == "pause" else ""
+
+
+@skill.notices("home")
+def adopt_debts(event: dict[str, Any], beliefs: Beliefs) -> Decision:
+    """Each debt has a goal, so that it is listed and can be stopped, whoever ran it up."""
+    if "debts" not in event:
+        return Decision()
+    told_of, orphans = set(map(tag_of, beliefs.goals.values())), dict[str, list[str]]()
+    for key, debt in owed(beliefs).items():
+        if debt["tag"] not in told_of:
+            orphans.setdefault(debt["tag"], []).append(key)
+    titles = {
+        tag: f"{upper_first(errand(ids, beliefs))} as promised" for tag, ids in orphans.items()
+    }
+    return sum((begin(owing, title, PAID, tag=tag) for tag, title in titles.items()), Decision())
 
 
 @skill.hears(changes=True)
 def waive(request: Request, beliefs: Beliefs) -> Decision:
     what = replies.names(_things(request["things"], beliefs), catalogue_of(beliefs))
-    args = {"devices": request["things"], "waive": True}
-    return begin(waiving, f"Leave {what} {request['as']}", PAID, **args)
+    return begin(waiving, f"Leave {what} {request['as']}", PAID, devices=request["things"])
 
 
-@skill.reports("home.settle")
-def waiving(_: list[str], goal: Goal, __: Beliefs) -> Decision:
+@skill.reports("home.waive")
+def waiving(_: None, goal: Goal, __: Beliefs) -> Decision:
     return finish(f"Okay, I'll {lower_first(goal.title)}.")
 
 

@@ -79,7 +79,7 @@ def warning(goal: Goal, beliefs: Beliefs) -> Decision:
 
 
 @skill.objects(warning)
-def keep_warning(goal: Goal, verb: Verb, sweeping: bool) -> str:
+def keep_warning(goal: Goal, verb: Verb, sweeping: bool, _: Beliefs) -> str:
     still = f'I\'ll go on warning you about {goal.args["name"]} until you say "got it".'
     return still if sweeping or verb == "pause" else ""
 

@@ -277,7 +277,7 @@ def _waiver(text: str, utterance: Utterance) -> Match | None:
         meant = resolver.spared(found[1])
     else:
         goal = beliefs.goals.get(beliefs.focus.goal or "")
-        meant = {*(acting.promised_by(goal) if goal else ()), *(t.id for t in resolver.recent)}
+        meant = {*(debts.owed_by(goal, beliefs) if goal else ()), *(t.id for t in resolver.recent)}
     things = resolver.picks.get(found[1]) or utterance.catalogue.sorted(
         utterance.catalogue.things.keys() & owed.keys() & (meant or owed.keys())
     )

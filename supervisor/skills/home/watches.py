@@ -20,7 +20,7 @@ from supervisor.decision import (
 )
 from supervisor.skill import Request, could_not
 from supervisor.skills.home import replies
-from supervisor.skills.home.acting import is_timed, promised_by
+from supervisor.skills.home.acting import is_timed
 from supervisor.skills.home.answering import describe, wording
 from supervisor.skills.home.catalogue import catalogue_of
 from supervisor.skills.home.declaration import skill
@@ -145,6 +145,6 @@ def list_watches(_: Request, beliefs: Beliefs) -> Decision:
     changes=True,
 )
 def cancel_delayed(request: Request, beliefs: Beliefs) -> Decision | None:
-    delayed = [g for g in beliefs.work if is_timed(g) or promised_by(g)]
+    delayed = [g for g in beliefs.work if is_timed(g)]
     goals = reference.named(request["subject"], delayed)
     return steering.apply(goals[0], "stop", "", beliefs) if len(goals) == 1 else None
