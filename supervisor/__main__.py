@@ -31,6 +31,8 @@ async def main(settings: Settings) -> None:
     seconds = supervisor.step()
     notify_ready()
     while True:
+        if woken.is_set():  # Or a step that wakes the next would keep the bus from being heard.
+            await asyncio.sleep(0)
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await woken.wait()
