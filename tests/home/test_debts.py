@@ -1,12 +1,12 @@
 """A promised switch-off is paid, through a real Nora and a real broker."""
 
 import json
-from pathlib import Path
 
 import pytest
 
 from tests.support.appliance import eventually
 from tests.support.household import Household
+from tests.support.jumping_clock import jumping_clock
 
 DEVICES = {"Heater": "plug", "Fan": "fan", "Hall/thermostat": "thermostat", "Door": "lock"}
 OPTIONS = 'allow = ["locks"]\nanswer_seconds = 0.5\n[display]\nport = 0\n'
@@ -108,24 +108,6 @@ def test_a_request_for_later_keeps_what_it_meant(client):
     assert client.say("turn it off at 3 am").endswith("I'll do this: turn off the heater.")
     (request,) = client.call("clock.upcoming")
     client.call("clock.cancel", ids=[request["id"]])
-
-
-JUMPING_CLOCK = """import pathlib, time
-real, offset = time.time, pathlib.Path(__file__).with_name("offset")
-time.time = lambda: real() + float(offset.readlink().name)
-"""
-
-
-def jumping_clock(folder):
-    """A function that sets Nora's wall clock ahead, and the environment in which it does."""
-
-    def set_ahead(seconds):
-        (folder / "next").symlink_to(str(seconds))
-        (folder / "next").replace(folder / "offset")
-
-    (folder / "sitecustomize.py").write_text(JUMPING_CLOCK)
-    set_ahead(0)
-    return set_ahead, {"PYTHONPATH": f"{folder}:{Path(__file__).parents[2]}"}
 
 
 def test_clock_jumps_kills_and_a_lost_cell_neither_hasten_nor_drop_it(appliance, tmp_path):

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from nora.devices import Thing, Values
+from supervisor.skills.home.catalogue import Catalogue, tokens
 from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
 from supervisor.skills.home.targets import Phrase, Resolver
-from supervisor.skills.home.vocabulary import NOUNS, singular
+from supervisor.skills.home.vocabulary import NOUNS, TRIMMINGS, singular
 from supervisor.skills.home.wishes import Wish, has_verb, read_wish
 
 MAX_CLAUSES = 8
@@ -208,7 +209,10 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
         aimless = not (wish.state or wish.attribute or wish.colour)
         if sweeping and (aimless or wish.verb in _TOO_VAGUE_FOR_EVERYTHING):
             raise NotUnderstood
-        said = {thing.id for thing in things if resolver.names(clause.target, thing, things)}
+        alone = things if len(things) == 1 else []
+        said = {
+            t.id for t in alone if _names(resolver.phrase(clause.target), t, resolver.catalogue)
+        }
         named = said | (resolver.named if _refers_back(clause, resolver) else set())
         named |= resolver.confirmed
         for thing in (thing for thing in things if thing.id not in left_out):
@@ -225,6 +229,23 @@ def order_of(clauses: list[Clause], resolver: Resolver) -> Order:
                 order.changes[thing.id] = _combined(order.changes.get(thing.id), change)
         resolver = replace(resolver, recent=things, named=named)
     return order
+
+
+def _names(phrase: Phrase, thing: Thing, catalogue: Catalogue) -> bool:
+    """Whether the words single this thing out, rather than sweep it up or guess at it."""
+    if phrase.tag == "device":
+        return False
+    said, room = set(map(singular, phrase.said)), set(map(singular, tokens(thing.room)))
+    for name in (thing.name, thing.device, *thing.aliases):
+        own = set(map(singular, tokens(name))) - room
+        # One lamp is "the lamp". "The lamps" and "the plug" would be said of any.
+        telling = own - (NOUNS.keys() if phrase.plural else TRIMMINGS)
+        if not phrase.every and (said & telling or (own and said - room == own)):
+            return True
+    if thing.id in catalogue.named.get("".join(phrase.said), ()):
+        return True
+    by_kind = thing.kind != "switch" and phrase.tag and not phrase.plural
+    return not phrase.every and bool(by_kind or (thing.kind == "thermostat" and not phrase.pronoun))
 
 
 def _refers_back(clause: Clause, resolver: Resolver) -> bool:

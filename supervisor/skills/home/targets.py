@@ -112,25 +112,6 @@ class Resolver:
             doubt.phrase = text
             raise
 
-    def names(self, text: str, thing: Thing, meant: Sequence[Thing]) -> bool:
-        """Whether the words single this thing out, rather than sweep it up or guess at it."""
-        phrase = self.phrase(text)
-        if len(meant) > 1 or phrase.tag == "device":
-            return False
-        said, room = set(map(singular, phrase.said)), set(map(singular, tokens(thing.room)))
-        for name in (thing.name, thing.device, *thing.aliases):
-            own = set(map(singular, tokens(name))) - room
-            # One lamp is "the lamp". "The lamps" and "the plug" would be said of any.
-            telling = own - (NOUNS.keys() if phrase.plural else TRIMMINGS)
-            if not phrase.every and (said & telling or (own and said - room == own)):
-                return True
-        if thing.id in self.catalogue.named.get("".join(phrase.said), ()):
-            return True
-        by_kind = thing.kind != "switch" and phrase.tag and not phrase.plural
-        return not phrase.every and bool(
-            by_kind or (thing.kind == "thermostat" and not phrase.pronoun)
-        )
-
     def _counted(self, things: list[Thing], phrase: Phrase, harmless: bool) -> list[Thing]:
         """ "Both lamps" are two: those just spoken of, or those in the room."""
         if not phrase.both or len(things) <= 2:
