@@ -30,12 +30,16 @@ async def main(settings: Settings) -> None:
     await bus.connect()
     seconds = supervisor.step()
     notify_ready()
+    starting = True
     while True:
         if woken.is_set():  # Or a step that wakes the next would keep the bus from being heard.
             await asyncio.sleep(0)
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 await woken.wait()
+        if starting and cell.unread("intents"):
+            starting = False
+            await bus.catch_up()  # The first request may be ahead of a surface's announcement.
         woken.clear()
         seconds = supervisor.step()
 

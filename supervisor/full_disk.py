@@ -70,9 +70,8 @@ class Stepper:
                     receipt.deferred = "unknown"
                 elif not entry.value.get("retracts"):
                     expires = time.time() + REPLY_SECONDS
-                    cell.append(
-                        "say", Line(text=str(DiskFull()), expires=expires, intent=entry.seq)
-                    )
+                    to = {"intent": entry.seq, "conversation": entry.value.get("conversation")}
+                    cell.append("say", Line(text=str(DiskFull()), expires=expires, **to))
                 cell.append("receipts", receipt)
                 cell.advance("intents", entry.seq)
             return True

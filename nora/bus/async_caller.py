@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -11,6 +12,7 @@ from nora.bus.wire import Announcement, Call, Event
 from nora.errors import CallFailed
 from nora.home import Home
 
+CATCH_UP_SECONDS = 1
 _ANNOUNCEMENT, EVENT = TypeAdapter(Announcement), TypeAdapter(Event)
 
 
@@ -22,6 +24,14 @@ class AsyncCaller(Caller):
     async def connect(self) -> None:
         self.open(patient=True)
         await self._first_connection.wait()
+
+    async def catch_up(self) -> None:
+        """A round trip, after which all that the broker had sent has been taken in."""
+        echo = asyncio.Event()
+        self._client.on_unsubscribe = lambda *_: self._hand_over(echo.set)
+        self._client.unsubscribe("nora/nothing")
+        with suppress(TimeoutError):
+            await asyncio.wait_for(echo.wait(), CATCH_UP_SECONDS * self.connected)
 
     async def call(
         self,

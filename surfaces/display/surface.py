@@ -147,7 +147,7 @@ class DisplaySurface(Surface):
         board = self._shelf.find(id) if id else self._shelf.current
         async with self._photographing:  # One browser is all that a small machine has room for.
             pictures = await self._screens.pictures.once(board) if board else {}
-            # The board alone, on a port of its own: no token is passed, and no request taken.
+            # The board alone, on a port of its own: no request is taken.
             view = {"board": self._screens.view(board, pictures)["board"], "still": True}
             gate = Gate(DisplaySettings(), self.home)
             async with await open_site(

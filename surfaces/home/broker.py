@@ -22,6 +22,7 @@ from nora.errors import BadInput, CallFailed
 from nora.redaction import conceal
 from nora.secrets import secret
 from nora.settings.home import HomeSettings, address_of
+from nora.tls import trusting
 from surfaces.home.entity import MAX_LIST_BYTES, MAX_PAYLOAD_BYTES, Message
 from surfaces.home.topics import Filters, is_wild
 
@@ -204,7 +205,7 @@ def _tune(_: Client, __: Any, connection: Any) -> None:
 
 def _tls(settings: HomeSettings) -> ssl.SSLContext:
     try:
-        context = ssl.create_default_context(cafile=settings.ca_file)
+        context = trusting(settings.ca_file)
         if settings.certificate:
             context.load_cert_chain(settings.certificate, settings.key, password="")
     except OSError as error:

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
+from nora.tls import trusting
 from surfaces.network.hosts import Address
 from surfaces.network.reach import (
     Fault,
@@ -75,9 +76,7 @@ async def certificate(address: Address, port: int | None, seconds: float) -> dic
     port = port or (address.scheme != "http" and address.port) or 443
     async with _connected(address.host, port, unverified(), seconds) as (_, writer):
         encoded = writer.get_extra_info("ssl_object").getpeercert(binary_form=True)
-    expires, strict = await asyncio.to_thread(
-        lambda: (_expiry(encoded), ssl.create_default_context())
-    )
+    expires, strict = await asyncio.to_thread(lambda: (_expiry(encoded), trusting()))
     trusted = False
     with suppress(Fault):
         async with _connected(address.host, port, strict, seconds):

@@ -54,12 +54,13 @@ def test_nothing_outlives_a_stop_or_nora(tmp_path, mark, how):
     settings = f'''display.port = 0
         shell.commands.scatter = {{ run = """{SCATTER.format(mark)}""", confirm = false }}'''
     with Appliance(tmp_path / "home", settings) as nora, nora.start().client() as client:
-        eventually(lambda: "scatter" in client.say("what commands can you run"))
         work = client.start("run scatter")
         eventually(lambda: len(sleepers(mark)) == SCATTERED)
         work.pause()
         eventually(lambda: {process.status() for process in marked(mark)} == {"stopped"})
-        work.stop() if how == "stop" else nora.kill()
+        if how == "stop":
+            assert (work.stop(), marked(mark)) == ("Stopped: run scatter.", [])
+        nora.kill()
         eventually(lambda: not marked(mark))
 
 
