@@ -28,6 +28,7 @@ _CHOOSING = re.compile(
     r"|( one)?( (is|would be|sounds) (fine|good|best|ok|great|nice)| will do| i think| then)?$"
 )
 _NOD = re.compile(r"(ok|right|all right|cool|great|good|fine|nice|lovely|i see|got it|wow)")
+_REFUSAL = re.compile(r"no|nope|nah")
 _WITHDRAWAL = re.compile(r"(never mind|leave it|do not bother)")
 _YES_OR_NO = re.compile(
     r"(^|[.,?!] )(is|are|was|were|am|do|does|did|has|have|can|could|will|would|should|shall|may) ",
@@ -88,8 +89,8 @@ def by_id(intent: Intent, beliefs: Beliefs) -> Decision:
 
 def stray(text: str, beliefs: Beliefs) -> Decision | None:
     """A yes or a no, while only others have been asked anything."""
-    others = [] if _open(beliefs) or _verdict(text) is None else _asked(beliefs)
-    if not others or len(plain(text).split()) > FRAGMENT_WORDS:
+    bare = _verdict(text) or _REFUSAL.fullmatch(plain(text))
+    if not (others := _asked(beliefs) if bare and not _open(beliefs) else []):
         return None
     for goal, question in others:
         just_shown = steering.root_of(goal, beliefs).id == beliefs.focus.goal

@@ -108,6 +108,9 @@ class Router:
         if reading and _mishears_correction(intent.text, reading):
             mended = intent.model_copy(update={"text": repaired(intent.text) or ""})
             return self._interpret(mended, in_talk)
+        unclaimed = in_talk and (reading is None or reading.decision.last_resort)
+        if unclaimed and (stray := answers.stray(intent.text, self._beliefs)):
+            return Reading(stray, replies=True)
         # A last resort that had only some of the words in its template may yet be outbid.
         doubtful = reading is None or (
             _declines(reading) and bool(reading.match and reading.match.open_ended)
@@ -118,8 +121,6 @@ class Router:
             reading = _first_claim([self._reworded(intent, in_talk)], reading)
         if reading:
             return reading
-        if in_talk and (stray := answers.stray(intent.text, self._beliefs)):
-            return Reading(stray)
         if self._has_model and self._may_guess:
             title = " ".join(intent.text.split())[:120]
             return Reading(begin(MODEL, title, "the request has been met", request=intent.text))

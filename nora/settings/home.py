@@ -97,6 +97,9 @@ class HomeSettings(Section):
     answer_seconds: float = Field(
         2.5, gt=0, le=10, description="How long a device has to report; a lock has four times that"
     )
+    alert_seconds: float = Field(
+        30, ge=1, le=300, description="Between two warnings of smoke, gas, CO or a leak"
+    )
     travel_seconds: float = Field(
         60, gt=0, description="How long a blind or a door may show no progress before it has failed"
     )

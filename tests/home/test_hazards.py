@@ -4,7 +4,6 @@ import time
 
 import pytest
 
-from supervisor.skills.home.hazards import REPEAT_SECONDS
 from tests.support.appliance import eventually
 from tests.support.home_talk import Talk
 from tests.support.household import BASE
@@ -104,10 +103,10 @@ def test_it_is_repeated_and_says_when_the_sensor_is_out_of_reach(tmp_path):
     talk.world.put("world/home/hazards", {sensor: {"at": time.time(), "seen": True}})
     talk.world.append("events/home", {"hazard": sensor, "tripped": True})
     assert talk.step() == SMOKE
-    assert talk.wait(REPEAT_SECONDS) == "Warning! The hall smoke alarm is still detecting smoke."
+    assert talk.wait(30) == "Warning! The hall smoke alarm is still detecting smoke."
     talk.restart()
     talk.world.put("world/home/hazards", {sensor: {"at": time.time(), "seen": False}})
-    assert talk.wait(REPEAT_SECONDS).endswith("and I can't tell whether it has cleared.")
+    assert talk.wait(30).endswith("and I can't tell whether it has cleared.")
     assert talk.say("cancel the seven o'clock alarm") == "You have no alarms."
     assert talk.say("okay, got it").startswith("Okay. I'll tell you when")
-    assert talk.wait(REPEAT_SECONDS) == ""
+    assert talk.wait(30) == ""

@@ -8,6 +8,7 @@ from nora.language.grammar import Match
 from nora.language.phrasing import clock_time, listing, sentence, the
 from nora.language.text import plain, words
 from nora.messages import Verb
+from nora.settings.home import HomeSettings
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
     Decision,
@@ -24,7 +25,7 @@ from supervisor.skill import Request
 from supervisor.skills.home.catalogue import catalogue_of
 from supervisor.skills.home.declaration import reading, skill
 
-REPEAT_SECONDS, SLOWER_AFTER_REPEATS, SLOW_REPEAT_SECONDS = 30, 20, 120
+SLOWER_AFTER_REPEATS, SLOWER = 20, 4
 SENSED = {
     "smoke": "smoke",
     "gas": "gas",
@@ -74,7 +75,8 @@ def warning(goal: Goal, beliefs: Beliefs) -> Decision:
     else:
         news = f"{name} is {'still ' * bool(repeats)}detecting {what}"
         news += "" if hazard["at"] else ", but I don't know how old that report is"
-    seconds = REPEAT_SECONDS if repeats < SLOWER_AFTER_REPEATS else SLOW_REPEAT_SECONDS
+    seconds = beliefs.settings.of(HomeSettings).alert_seconds
+    seconds *= SLOWER if repeats >= SLOWER_AFTER_REPEATS else 1
     return alert(f"Warning! {sentence(news)}") + revise(repeats=repeats + 1) + wait_for(seconds)
 
 
