@@ -147,16 +147,20 @@ def test_a_thermostats_unit_follows_from_its_readings(home, nora, announce, say)
     assert sent(home, "den/set") == ["73", "70", "72"]
 
 
-def test_a_thermostat_whose_unit_cannot_be_told_gets_a_question(home, announce, say):
+def test_a_thermostat_whose_unit_cannot_be_told_is_set_in_bare_degrees(home, announce, say):
     announce("climate/barn", {"name": "Barn thermostat", "temp_cmd_t": "barn/set"})
     assert say("set the barn thermostat to 73 Fahrenheit") == (
-        "I can't tell whether the barn thermostat counts in Celsius or Fahrenheit."
-        " Can you say that again with just the number that it should show?"
+        "I can't tell whether the barn thermostat counts in Celsius or Fahrenheit, so I've changed"
+        ' nothing. For Celsius, say "set the barn thermostat to 22.8 degrees".'
+        ' For Fahrenheit, "set the barn thermostat to 73 degrees".'
     )
-    assert say("set the barn thermostat to 21 degrees") == (
+    assert say("turn the barn thermostat down by 5 Celsius").endswith(
+        'For Fahrenheit, "turn the barn thermostat down by 9 degrees".'
+    )
+    assert say("set the barn thermostat to 22.8 degrees") == (
         "I sent it, but the barn thermostat can't confirm that."
     )
-    assert sent(home, "barn/set") == ["21"]
+    assert sent(home, "barn/set") == ["22.8"]
 
 
 def test_motion_clears_by_itself_and_a_sleeper_is_believed_until_it_expires(

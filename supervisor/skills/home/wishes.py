@@ -160,12 +160,9 @@ class Wish:
         states = ("", "open", "closed") if thing.kind == "cover" else ("", "on")
         if not name or self.unit not in ("", *expected) or self.state not in states:
             return None
-        if self.unit in ("°C", "°F") and not thing.unit and name in thing.can:
-            raise Unknown(
-                f"I can't tell whether {the(thing.name.lower())} counts in Celsius or Fahrenheit."
-                " Can you say that again with just the number that it should show?"
-            )
         direction = self.direction or {"open": 1, "closed": -1}.get(self.state, 0)
+        if self.unit in ("°C", "°F") and not thing.unit and name in thing.can:
+            raise Unknown(self._in_bare_degrees(the(thing.label(True)), direction))
         if self.number is not None and not self.relative:
             level = converted(self.number, self.unit, thing.unit)
             low, high = {"kelvin": (1000, 10_000), "target": (-50, 120)}.get(name, (0, 100))
@@ -184,6 +181,19 @@ class Wish:
             direction = -direction  # Warmer light is fewer kelvin.
         within = 0 < step <= {"kelvin": 5000, "target": 20}.get(name, 100)
         return {name: step * direction, "relative": True} if direction and within else None
+
+    def _in_bare_degrees(self, name: str, direction: int) -> str:
+        """Not a question, as a one-word answer would find nothing waiting for it."""
+        order = f"turn {name} {'up' if direction > 0 else 'down'} by"
+        order = order if self.relative else f"set {name} to"
+        celsius, fahrenheit = (
+            f"{converted(self.number or 0, self.unit, unit, self.relative):g} degrees"
+            for unit in ("°C", "°F")
+        )
+        return (
+            f"I can't tell whether {name} counts in Celsius or Fahrenheit, so I've changed nothing."
+            f' For Celsius, say "{order} {celsius}". For Fahrenheit, "{order} {fahrenheit}".'
+        )
 
     def _attribute_of(self, thing: Thing) -> str:
         usual = {"light": "brightness", "fan": "speed", "cover": "position", "thermostat": "target"}
