@@ -29,7 +29,14 @@ _SYNTAX = frozenset(
 _JINJA_FILTERS = (
     "abs capitalize count d default first last length list lower max min string title trim upper"
 )
-_METHODS = frozenset({"get", "split", "lower", "upper", "strip", "startswith", "endswith", "title"})
+_METHODS = frozenset(
+    "get split rsplit lower upper title capitalize strip lstrip rstrip startswith endswith find"
+    " index count isdigit replace".split()
+)
+_HOME_ASSISTANTS = frozenset({"entity_id", "name", "states"})
+_TRUTHS = dict.fromkeys(("1", "true", "yes", "on", "enable"), True)
+_TRUTHS |= dict.fromkeys(("0", "false", "no", "off", "disable"), False)
+_NO_DEFAULT = object()
 _ARITHMETIC = {"*": operator.mul, "**": lambda a, b: float(a) ** b, "%": operator.mod}
 
 Template = Callable[..., str]
@@ -69,11 +76,11 @@ def _format(pattern: str, *values: Any) -> str:
 def _or_default(convert: Callable[..., Any]) -> Callable[..., Any]:
     """As in Home Assistant, a missing number is no reading unless a default is given."""
 
-    def conversion(value: Any, default: Any = None, **options: Any) -> Any:
+    def conversion(value: Any, default: Any = _NO_DEFAULT, *more: Any, **options: Any) -> Any:
         try:
-            return convert(value, **options)
+            return convert(value, *more, **options)
         except Exception:
-            if default is not None:
+            if default is not _NO_DEFAULT:
                 return default
             if is_nothing(value):
                 raise NoValue from None
@@ -82,7 +89,9 @@ def _or_default(convert: Callable[..., Any]) -> Callable[..., Any]:
     return conversion
 
 
-def _round(value: Any, precision: int = 0, method: str = "common", default: Any = None) -> Any:
+def _round(
+    value: Any, precision: int = 0, method: str = "common", default: Any = _NO_DEFAULT
+) -> Any:
     def rounded(value: Any) -> float:
         digits = min(max(int(precision), -9), 9)
         if method == "half":
@@ -94,22 +103,29 @@ def _round(value: Any, precision: int = 0, method: str = "common", default: Any 
     return _or_default(rounded)(value, default)
 
 
+def _arithmetic(apply: Callable[[float, float], float]) -> Callable[..., Any]:
+    convert = _or_default(lambda value, amount: apply(number(value), number(amount)))
+    return lambda value, amount, default=_NO_DEFAULT: convert(value, default, amount)
+
+
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "float": _or_default(float),
     "int": _or_default(lambda v, base=10: int(float(v)) if base == 10 else int(v[:20], base)),
-    "bool": lambda value, *_: str(value).lower() in ("1", "true", "on", "yes", "enable"),
-    "is_number": lambda value: bool(re.fullmatch(r"-?\d+(\.\d+)?", str(value))),
+    "bool": _or_default(lambda v: _TRUTHS[v.strip().lower()] if isinstance(v, str) else v + 0 != 0),
+    "is_number": lambda value: _or_default(lambda v: math.isfinite(float(v)))(value, False),
     "now": lambda: time.time(),
     "as_timestamp": lambda at: (
         at if isinstance(at, float) else datetime.fromisoformat(at).timestamp()
     ),
     "timestamp_local": lambda at: f"{datetime.fromtimestamp(min(number(at), 1e10)):%Y-%m-%d %H:%M}",
-    "iif": lambda test, yes=True, no=False: yes if test else no,
+    "iif": lambda test, if_true=True, if_false=False, if_none=_NO_DEFAULT: (
+        if_none if test is None and if_none is not _NO_DEFAULT else if_true if test else if_false
+    ),
 }
 _FILTERS: dict[str, Callable[..., Any]] = _FUNCTIONS | {
     "round": _round,
-    "multiply": lambda value, by: number(value) * number(by),
-    "add": lambda value, more: number(value) + number(more),
+    "multiply": _arithmetic(operator.mul),
+    "add": _arithmetic(operator.add),
     "bitwise_and": operator.and_,
     "replace": _replace,
     "join": _join,
@@ -117,7 +133,6 @@ _FILTERS: dict[str, Callable[..., Any]] = _FUNCTIONS | {
     "tojson": lambda value: json.dumps(value),
     "to_json": lambda value: json.dumps(value),
     "from_json": lambda text: json.loads(text),
-    "is_defined": lambda value: value,
     "bounded": _bounded,
 }
 
@@ -141,7 +156,7 @@ def _environment() -> Any:
                 return owner[name]
             if isinstance(owner, str) and name == "replace":
                 return lambda old, new: _replace(owner, old, new)
-            known = isinstance(owner, str | dict) and name in _METHODS
+            known = isinstance(owner, str | dict | list) and name in _METHODS
             known |= isinstance(owner, self.undefined) and not name.startswith("_")  # It raises.
             return super().getattr(owner, name) if known else self.undefined(name=name)
 
@@ -151,9 +166,20 @@ def _environment() -> Any:
     environment = Bounded(optimized=False)
     kept = {name: environment.filters[name] for name in _JINJA_FILTERS.split()}
     environment.filters = kept | _FILTERS
-    environment.globals = _FUNCTIONS | {"max": max, "min": min}
+    # Calling what is undefined raises.
+    environment.filters["is_defined"] = lambda v: v() if isinstance(v, environment.undefined) else v
+    environment.globals = _FUNCTIONS | {"max": max, "min": min, "pi": math.pi, "e": math.e}
+    environment.tests["is_number"] = _FUNCTIONS["is_number"]
     del environment.tests["divisibleby"], environment.tests["odd"], environment.tests["even"]
     return environment
+
+
+def _variables(tree: Any) -> set[str]:
+    """Those that a template uses and does not set."""
+    from jinja2 import nodes
+
+    names = list(tree.find_all(nodes.Name))
+    return {name.name for name in names} - {name.name for name in names if name.ctx == "store"}
 
 
 def _checked(source: str) -> Any:
@@ -174,6 +200,10 @@ def _checked(source: str) -> Any:
         called = part.node if isinstance(part, nodes.Call) else None
         if isinstance(called, nodes.Name) and called.name not in environment.globals:
             raise ValueError(f"its template calls {called.name}, which Nora lacks")
+        if isinstance(called, nodes.Getattr) and called.attr not in _METHODS:
+            raise ValueError(f"its template calls {called.attr}, which Nora lacks")
+    if needed := _variables(tree) & _HOME_ASSISTANTS:
+        raise ValueError(f"its template needs Home Assistant's {min(needed)}")
 
     class Bounding(visitor.NodeTransformer):
         def generic_visit(self, node: Any, *_: Any, **__: Any) -> Any:
@@ -247,12 +277,12 @@ def extractor(source: str | None, **variables: Any) -> Callable[[Message], str]:
 @lru_cache(maxsize=4_000)
 def command_template(source: str) -> Template:
     """One that makes nothing has failed: an empty command could mean anything to a device."""
-    from jinja2 import nodes
-
     render = template(source)
-    for name in _environment().parse(source).find_all(nodes.Name):
-        if name.name in ("this", "entity_id"):
-            raise ValueError(f"its command template needs Home Assistant's {name.name}")
+    # A value template reads `this` to keep the old state, as making nothing does here.
+    if "this" in _variables(_environment().parse(source)):
+        raise ValueError("its template needs Home Assistant's this")
+    if re.search(r"""(^|%})\s*b["']""", source):  # Home Assistant reads that as Python does.
+        raise ValueError("its command template makes raw bytes")
 
     def command(**variables: Any) -> str:
         if (payload := render(**variables)) in ("", NONE):

@@ -161,6 +161,13 @@ def test_no_payload_raises_or_displaces_another_device(noise, report):
         ("{{ value_json.missing | float }}", ""),
         ("{{ 'up' if value_json.mqtt.connected else 'down' }}", ""),
         ("{{ value_json.missing | float(3) }}", "3"),
+        ("{{ value_json.s | float(none) is none }}", "True"),
+        ("{{ 'up' if value_json.missing | is_defined else 'down' }}", ""),
+        ("{{ value_json.t | bool }} {{ 'Off' | bool }} {{ 'x' | bool(7) }}", "True False 7"),
+        ("{{ none | bool }}", "None"),
+        ("{{ 'ff' | int(0, 16) }} {{ 'x' | multiply(2, 5) }} {{ iif(none, 1, 2, 3) }}", "255 5 3"),
+        ("{{ '1e3' is is_number }} {{ 'nan' | is_number }}", "True False"),
+        ("{% set name = 'T21' %}{{ name.lstrip('T') }}", "21"),
     ],
 )
 def test_templates(source, expected):

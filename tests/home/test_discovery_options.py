@@ -14,6 +14,11 @@ from tests.support.home_talk import NO_LINK, message
 TOPICS = {"name": "thing", "cmd_t": "c", "stat_t": "s"}
 TWO = {"temp_lo_cmd_t": "lo/c", "temp_lo_stat_t": "lo", "temp_hi_cmd_t": "hi/c"}
 TWO |= {"temp_hi_stat_t": "hi", "mode_stat_t": "m", "mode_cmd_t": "m/c"}
+THREE = TWO | {"temp_cmd_t": "t/c", "temp_stat_t": "t", "modes": ["off", "heat", "heat_cool"]}
+RGB = {"rgb_cmd_t": "r/c", "rgb_stat_t": "r"}
+RGBW = {"rgbw_cmd_t": "r/c", "rgbw_stat_t": "r"}
+TUNABLE = RGB | {"bri_cmd_t": "b/c", "clr_temp_cmd_t": "k/c", "clr_temp_stat_t": "k"}
+BY_STATE = "{{ 'on' if state else 'off' }}"
 NAMED_SPEEDS = {"spd_cmd_t": "v/c", "spd_stat_t": "v", "pl_med_spd": 50}
 
 
@@ -168,6 +173,40 @@ def heard(component, config, reports=()):
             {"state": "cool", "target": 25},
         ),
         ("climate", TWO, [("m", "heat"), ("lo", "19"), ("m", "auto")], {"state": "auto"}),
+        ("climate", THREE, [("t", "20")], {"target": 20}),
+        ("climate", THREE, [("t", "20"), ("m", "heat_cool")], {"state": "heat_cool"}),
+        (
+            "light",
+            {"bri_cmd_t": "b/c", "bri_stat_t": "b"},
+            [("b", "51"), ("b", "0")],
+            {"brightness": 20},
+        ),
+        ("light", RGB, [("r", "0,0,51"), ("r", "0,0,0")], {"colour": "blue", "brightness": 20}),
+        ("light", TUNABLE, [("r", "255,0,0"), ("k", "250")], {"colour": "white", "kelvin": 4000}),
+        ("light", TUNABLE, [("k", "250"), ("r", "255,0,0")], {"colour": "red"}),
+        (
+            "light",
+            {"schema": "json", "sup_clrm": ["hs", "color_temp"]},
+            [("s", {"color_mode": "hs", "color": {"h": 0, "s": 99}, "color_temp": 250})],
+            {"colour": "red"},
+        ),
+        ("fan", {"pct_stat_t": "v", "pl_rst_pct": 0}, [("v", "50"), ("v", "0")], {}),
+        ("fan", {"pct_stat_t": "v", "spd_rng_max": 3}, [("v", "255")], {}),
+        ("switch", {"val_tpl": "{{ value_json.p }}"}, [("s", "OFF")], {"state": "off"}),
+        (
+            "switch",
+            {"avty_t": "a", "avty_tpl": "{{ value_json.p }}"},
+            [("a", "offline")],
+            {"online": False},
+        ),
+        (
+            "cover",
+            {"pos_t": "s"},
+            [("s", {"state": "closed", "position": 30})],
+            {"state": "closed", "position": 30},
+        ),
+        ("device_tracker", {"pl_home": "in"}, [("s", "home")], {"state": "home"}),
+        ("sensor", {"unit_of_meas": " "}, [("s", "idle")], {"value": "idle"}),
     ],
 )
 def test_what_is_believed(component, config, reports, values):
@@ -239,6 +278,53 @@ def test_what_is_believed(component, config, reports, values):
             [("m/c", "heat"), ("lo/c", "20")],
         ),
         ("climate", TWO, [("m", "auto")], {"target": 24}, []),
+        ("climate", THREE, [("m", "heat")], {"target": 24}, [("t/c", "24")]),
+        ("climate", THREE, [("m", "heat_cool")], {"target": 24}, []),
+        ("climate", {"pow_cmd_t": "w", "mode_cmd_t": "m"}, [], {"state": "off"}, [("w", "OFF")]),
+        (
+            "light",
+            RGB,
+            [("r", "255,60,0")],
+            {"state": "on", "brightness": 40},
+            [("r/c", "102,24,0"), ("c", "ON")],
+        ),
+        (
+            "light",
+            RGBW,
+            [],
+            {"state": "on", "colour": "white"},
+            [("r/c", "0,0,0,255"), ("c", "ON")],
+        ),
+        (
+            "light",
+            {"schema": "JSON", "sup_clrm": "color_temp"},
+            [],
+            {"state": "on", "kelvin": 4000},
+            [("c", '{"state": "ON", "color_temp": 250}')],
+        ),
+        (
+            "light",
+            {"schema": "template", "cmd_on_tpl": BY_STATE, "cmd_off_tpl": BY_STATE},
+            [],
+            {"state": "off"},
+            [("c", "off")],
+        ),
+        ("cover", {"cmd_tpl": "x"}, [], {"state": "open"}, [("c", "OPEN")]),
+        ("scene", {"cmd_tpl": "x", "pl_on": "go"}, [], {"state": "on"}, [("c", "go")]),
+        (
+            "lock",
+            {"cmd_tpl": "{{ [value, code] | tojson }}"},
+            [],
+            {"state": "locked"},
+            [("c", '["LOCK", null]')],
+        ),
+        (
+            "alarm_control_panel",
+            {"sup_feat": ["arm_custom_bypass"], "pl_arm_custom_b": "B"},
+            [],
+            {"state": "armed"},
+            [("c", "B")],
+        ),
     ],
 )
 def test_what_is_sent(component, config, reports, change, sent):
@@ -259,6 +345,7 @@ def test_what_is_sent(component, config, reports, change, sent):
             {"name": "BT scan", "cmd_t": "home/omg/commands/MQTTtoBT/config"},
             {"minor": True},
         ),
+        ("switch", {"vis": False}, {"minor": True}),
         ("switch", {"name": "Node Restart"}, {"minor": True}),
         ("switch", {"name": "Preset lamp"}, {"minor": False}),
         ("siren", {}, {"sort": "siren"}),
@@ -294,12 +381,29 @@ def test_what_it_is(component, config, expected):
         (
             "switch",
             {"cmd_tpl": "{{ entity_id }}"},
-            "its command template needs Home Assistant's entity_id",
+            "its template needs Home Assistant's entity_id",
         ),
         (
             "cover",
             {"cmd_t": None, "stat_t": None, "tilt_cmd_t": "t"},
             "it only tilts, and Nora does not tilt slats",
+        ),
+        (
+            "sensor",
+            {"val_tpl": "{{ states.sun.sun.state }}"},
+            "its template needs Home Assistant's states",
+        ),
+        (
+            "sensor",
+            {"val_tpl": "{{ value.zfill(3) }}"},
+            "its template calls zfill, which Nora lacks",
+        ),
+        ("switch", {"cmd_tpl": "b'\\x01'"}, "its command template makes raw bytes"),
+        ("cover", {"grp": ["a"]}, "it is a group, which could take an order past a member's guard"),
+        (
+            "device_tracker",
+            {"stat_t": None, "json_attr_t": "j"},
+            "it reports only coordinates, and Nora does not know where home is",
         ),
         ("climate", {"temp_unit": "K"}, "its temperature_unit is neither C nor F"),
         ("water_heater", {}, "Nora would take a water heater for the room's heating"),
@@ -324,6 +428,11 @@ def test_what_is_skipped(component, config, reason):
 )
 def test_a_thermostats_unit(low, high, reading, unit):
     assert likely_unit(low, high, reading) == unit
+
+
+def test_mireds_come_before_kelvin_at_each_end_of_a_lamps_range():
+    lamp = heard("light", {"max_mirs": 400, "min_k": 2700, "max_k": 5000})[0]
+    assert lamp.limits["kelvin"] == (2500, 5000)
 
 
 def test_a_zwave_sensors_class_is_mended():

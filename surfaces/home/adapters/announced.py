@@ -27,13 +27,14 @@ _WORDS = {
     "cmps": "components", "cns": "connections", "cod": "code", "curr": "current",
     "def": "default", "dev": "device", "dis": "disarm", "discvry": "discovery", "dly": "delay",
     "e": "encoding", "ent": "entity", "exp": "expire", "feat": "features", "form": "format",
-    "g": "green", "hi": "high", "hum": "humidity", "ids": "identifiers", "jam": "jammed",
+    "g": "green", "grp": "group", "hi": "high", "ids": "identifiers", "jam": "jammed",
     "k": "kelvin", "lo": "low", "meas": "measurement", "med": "medium", "migr": "migrate",
     "mirs": "mireds", "nite": "night", "obj": "object", "p": "platform", "pct": "percentage",
     "pl": "payload", "pos": "position", "pow": "power", "pr": "preset", "r": "red",
     "req": "required", "rng": "range", "rst": "reset", "sa": "suggested_area", "scl": "scale",
     "spd": "speed", "spds": "speeds", "stat": "state", "sup": "supported", "t": "topic",
     "tpl": "template", "uniq": "unique", "unlk": "unlock", "val": "value",
+    "vis": "visible_by_default",
 }  # fmt: skip
 _KEYS = {
     "en": "enabled_by_default",
@@ -42,6 +43,8 @@ _KEYS = {
     "curr_temp_t": "current_temperature_topic",
     "curr_temp_tpl": "current_temperature_template",
     "temp_step": "temp_step",
+    "json_attr_t": "json_attributes_topic",
+    "pl_arm_custom_b": "payload_arm_custom_bypass",
 }
 _PLAIN_WORDS = frozenset({"on", "true", "1", "yes", "open", "online"})
 
@@ -130,10 +133,13 @@ class Config:
         """`templates` lists the keys that may hold its template, the best first."""
         if not self.topic(topic):
             return []
-        extract = extractor(next(filter(None, map(self.text, templates.split())), None))
+        source = next(filter(None, map(self.text, templates.split())), "")
+        extract = extractor(source)
+        # As in Home Assistant, a bare word does in place of JSON. A last will is often one.
+        lenient = "value_json" in source and attribute.startswith(("state", "online"))
 
         def read(message: Message) -> Any:
-            text = extract(message)
+            text = extract(message) or (message.text if lenient and message.json is None else "")
             try:
                 return then(text) if text else None
             except ValueError:

@@ -6,7 +6,7 @@ from typing import Any
 
 from nora.devices import Values
 from surfaces.home.adapters.announced import Config, Setters, as_list, meaning, settable
-from surfaces.home.entity import UNKNOWN, Entity, Publication, number
+from surfaces.home.entity import UNKNOWN, Entity, Publication, is_nothing, number
 
 _MODES = ["auto", "off", "cool", "heat", "dry", "fan_only"]
 _USUAL_RANGE = {"°C": (7, 35), "°F": (45, 95), "": (-50, 120)}
@@ -77,13 +77,18 @@ def climate(entity: Entity, config: Config) -> None:
     if config.topic("mode_command_topic"):
         entity.thing.states = modes
         setters["state"] = _sender(config, "mode")
-    if config.topic("temperature_command_topic"):
+    single = config.topic("temperature_command_topic")
+    if single:
         setters["target"] = _sender(config, "temperature")
     settable(entity, setters)
     working = [mode for mode in modes if mode != "off"]
     paired = any(config.topic(f"{key}_command_topic") for key in _SET_POINTS.values())
-    if paired and "target" not in setters:
-        _add_set_points(entity, config, scale, working)
+    if paired and not single:
+        _add_set_points(entity, config, scale, working, _SET_POINTS)
+    elif paired and "heat_cool" in modes and config.topic("mode_state_topic"):
+        # It has the pair for that mode, and one set point for the rest.
+        keys = {mode: "temperature" for mode in ("", *modes) if mode != "heat_cool"}
+        _add_set_points(entity, config, scale, working, keys)
     else:
         _read(entity, config, "target", "temperature_state", scale.reading("target"))
     if config.topic("power_command_topic"):
@@ -101,58 +106,52 @@ def _sender(config: Config, key: str) -> Callable[..., Publication]:
     return config.sender(f"{key}_command_topic", f"{key}_command_template")
 
 
-def _add_set_points(entity: Entity, config: Config, scale: _Scale, working: list[str]) -> None:
-    """Of a low and a high one, the target is the one that the mode uses."""
-    senders = {
-        mode: _sender(config, key)
-        for mode, key in _SET_POINTS.items()
-        if config.topic(f"{key}_command_topic")
-    }
+def _add_set_points(
+    entity: Entity, config: Config, scale: _Scale, working: list[str], keys: dict[str, str]
+) -> None:
+    """Of several set points, the target is the one that `keys` gives for the mode."""
+    used = dict.fromkeys(keys.values())
+    senders = {key: _sender(config, key) for key in used if config.topic(f"{key}_command_topic")}
     only = working[0] if len(working) == 1 else ""
-    mode, degrees, others = only, dict[str, Any](), entity.command
+    mode, degrees, others = only, dict[str | None, Any](), entity.command
 
     def read_mode(text: str) -> Any:
         nonlocal mode
-        mode = only or text
-        return degrees.get(mode, UNKNOWN)
+        mode = only or ("" if is_nothing(text) else text)
+        return degrees.get(keys.get(mode), UNKNOWN)
 
-    def set_point(used_in: str) -> Callable[[str], Any]:
+    def set_point(key: str) -> Callable[[str], Any]:
         def read(text: str) -> Any:
-            degrees[used_in] = UNKNOWN
+            degrees[key] = UNKNOWN
             with suppress(ValueError):
-                degrees[used_in] = scale.reading("target")(text)
-            return degrees[used_in] if used_in == mode else None
+                degrees[key] = scale.reading("target")(text)
+            return degrees[key] if key == keys.get(mode) else None
 
         return read
 
     def command(change: Values) -> list[Publication]:
+        rest = others({name: value for name, value in change.items() if name != "target"})
         if "target" not in change:
-            return others(change)
-        send = senders.get(only or change.get("state", mode))
-        return [*others(change), send(change["target"])] if send else []
+            return rest
+        send = senders.get(keys.get(only or change.get("state", mode), ""))
+        return [*rest, send(change["target"])] if send else []
 
-    for used_in, key in _SET_POINTS.items():
-        _read(entity, config, "target", f"{key}_state", set_point(used_in))
+    for key in used:
+        _read(entity, config, "target", f"{key}_state", set_point(key))
     _read(entity, config, "target", "mode_state", read_mode)
     entity.thing.can, entity.command = ["target"], command
     if not only:
-        config.unused["two set points"] = "Nora sets one only in heat mode or in cool mode"
+        config.unused["two set points"] = "Nora sets no temperature in a mode that uses both"
 
 
 def _add_power(entity: Entity, config: Config, working: list[str]) -> None:
     send, others = _sender(config, "power"), entity.command
-    as_mode = entity.thing.states
     usual = ["heat"] if "heat" in working else working[:1]
-    entity.thing.states = list(dict.fromkeys(["off", *(as_mode or usual)]))
+    entity.thing.states = list(dict.fromkeys(["off", *(entity.thing.states or usual)]))
 
     def command(change: Values) -> list[Publication]:
-        if "state" not in change:
-            return others(change)
-        if change["state"] != "off":
-            return [send(config.text("payload_on", "ON")), *others(change)]
-        return [
-            *others(change if "off" in as_mode else {}),
-            send(config.text("payload_off", "OFF")),
-        ]
+        if change.get("state") == "off":  # Its mode is left alone, for when it is next powered.
+            return [send(config.text("payload_off", "OFF"))]
+        return [send(config.text("payload_on", "ON"))] * ("state" in change) + others(change)
 
     entity.command = command

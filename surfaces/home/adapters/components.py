@@ -46,7 +46,7 @@ def _commands(entity: Entity, config: Config, payloads: dict[str, str]) -> Sette
         return {}
     send = config.sender("command_topic", "command_template")
     entity.thing.states = list(payloads)
-    return {"state": lambda state: send(payloads[state], action=payloads[state])}
+    return {"state": lambda state: send(payloads[state], action=payloads[state], code=None)}
 
 
 def _on_and_off(config: Config) -> tuple[dict[str, str], Callable[[str], Any]]:
@@ -94,6 +94,7 @@ def _siren(entity: Entity, config: Config) -> None:
 
 
 def _scene(entity: Entity, config: Config) -> None:
+    config |= {"command_template": None}  # Home Assistant has none for a scene.
     settable(entity, _commands(entity, config, {"on": config.text("payload_on", "ON")}))
 
 
@@ -111,8 +112,10 @@ def _fan(entity: Entity, config: Config) -> None:
     if span < 1:
         raise ValueError("its speed_range_max is below its speed_range_min")
 
-    def read(text: str) -> int:
-        return percent(names.index(text) + 1 if names else number(text) - floor, span)
+    def read(text: str) -> Any:
+        level = names.index(text) + 1 if names else number(text) - floor
+        reset = level > span or text == config.text("payload_reset_percentage")
+        return UNKNOWN if reset else percent(level, span)
 
     entity.steps["speed"] = max(1, 100 / span)
     entity.readers += config.reader("speed", f"{key}_state_topic", f"{key}_value_template", read)
@@ -162,7 +165,7 @@ def _expiry(entity: Entity, config: Config) -> None:
 
 def _sensor(entity: Entity, config: Config) -> None:
     thing = entity.thing
-    unit = config.text("unit_of_measurement").replace("º", "°").replace("μ", "µ")
+    unit = config.text("unit_of_measurement").strip().replace("º", "°").replace("μ", "µ")
     thing.sort = thing.sort or SORT_OF_UNIT.get(unit, "")
     thing.unit, factor, offset = _CONVERSIONS.get((thing.sort, unit), (unit, 1, 0))
 
@@ -185,10 +188,12 @@ def _binary_sensor(entity: Entity, config: Config) -> None:
 
 def _tracker(entity: Entity, config: Config) -> None:
     def read(zone: str) -> Any:
-        if zone == config.text("payload_home", "home"):
+        if zone == config.text("payload_home") or zone.casefold() == "home":
             return "home"
         return UNKNOWN if zone == config.text("payload_reset") or is_nothing(zone) else "away"
 
+    if config.topic("json_attributes_topic") and not config.topic("state_topic"):
+        raise ValueError("it reports only coordinates, and Nora does not know where home is")
     _read_state(entity, config, read)
 
 

@@ -84,6 +84,8 @@ class _Travel:
 
     def _follow_state(self, message: Message) -> Any:
         """A cover that says only "closed" is no longer where it last said it was."""
+        if self._position_topic == self._state_topic and self._measured(message) is not None:
+            return None
         if self._meaning(member(self._value(message), "state")) != "closed":
             return None
         self._position = 0
@@ -94,7 +96,7 @@ def _whole(value: float) -> float:
     return int(value) if value == int(value) else value
 
 
-def cover(entity: Entity, config: Config) -> None:
+def cover(entity: Entity, config: Config, command_template: str = "") -> None:
     travel, setters = _Travel(config), Setters()
     entity.readers += travel.readers()
     commands: dict[str, Any] = {}
@@ -108,7 +110,7 @@ def cover(entity: Entity, config: Config) -> None:
             "closed": lambda: setters["position"](0),
         }
     if config.topic("command_topic"):
-        send = config.sender("command_topic", "command_template")
+        send = config.sender("command_topic", command_template)
         for state, verb in (("open", "open"), ("closed", "close"), ("stopped", "stop")):
             if (payload := config.get(f"payload_{verb}", verb.upper())) is not None:
                 commands[state] = lambda payload=payload: send(str(payload))
@@ -133,4 +135,4 @@ def valve(entity: Entity, config: Config) -> None:
             "payload_open": None,
             "payload_close": None,
         }
-    cover(entity, config)
+    cover(entity, config, "command_template")  # Only a valve has one.

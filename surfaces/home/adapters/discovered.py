@@ -45,6 +45,8 @@ _ZWAVE_SETTINGS = ("volume_dimmer", "sound_switch")  # A siren's volume, as a li
 def entity_of(place: str, component: str, config: Config) -> Entity:
     if component not in COMPONENTS:
         raise ValueError(_UNUSED.get(component, f"Nora does not handle a {component[:40]}"))
+    if config.get("group") and component != "light":
+        raise ValueError("it is a group, which could take an order past a member's guard")
     _check_encoding(config)
     kind, wire = COMPONENTS[component]
     device, last = _device(config), place.rpartition("/")[2]
@@ -115,7 +117,8 @@ def _name(own: str, thing: Thing) -> str:
 
 
 def _is_minor(thing: Thing, config: Config) -> bool:
-    if config.get("entity_category") or not config.flag("enabled_by_default", True):
+    shown = config.flag("enabled_by_default", True) and config.flag("visible_by_default", True)
+    if config.get("entity_category") or not shown:
         return True
     topics = config.topic("command_topic"), config.topic("state_topic")
     upkeep = thing.kind in ("switch", "lock", "sensor") and _UPKEEP.search(thing.name)

@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from nora.devices import COLOURS, Values
 from surfaces.home import colour
-from surfaces.home.adapters.announced import Config, Setters, meaning
+from surfaces.home.adapters.announced import Config, Setters, as_list, meaning
 from surfaces.home.entity import (
+    UNKNOWN,
     Entity,
     Message,
     Publication,
@@ -28,18 +30,29 @@ def light(entity: Entity, config: Config) -> None:
     if not config.topic("command_topic"):
         raise ValueError("it has no command_topic")
     entity.thing.states = ["on", "off"]
-    if config.get("min_kelvin") or config.get("max_kelvin"):
-        entity.limits["kelvin"] = (
-            config.number("min_kelvin", 2000),
-            config.number("max_kelvin", 6535),
-        )
-    else:
-        ends = config.number("max_mireds", 0) or 500, config.number("min_mireds", 0) or 153
-        entity.limits["kelvin"] = colour.reciprocal(ends[0]), colour.reciprocal(ends[1])
+
+    def limit(mireds: str, kelvin: str, usual: int) -> float:
+        given = config.number(mireds, 0)
+        return colour.reciprocal(given) if given else config.number(kelvin, usual)
+
+    warmest = limit("max_mireds", "min_kelvin", 2000)
+    entity.limits["kelvin"] = warmest, limit("min_mireds", "max_kelvin", 6535)
     # Either way, the one function converts in both directions.
     warmth = (lambda v: round(number(v))) if config.flag("color_temp_kelvin") else colour.reciprocal
-    schema = {"json": _json, "template": _template}.get(config.text("schema"), _basic)
+    schema = {"json": _json, "template": _template}.get(config.text("schema").lower(), _basic)
     schema(entity, config, warmth)
+
+
+def _brightness(full: float) -> Callable[[Any], int | None]:
+    """A lamp reports 0 while it is off, and may come back on without another word."""
+    return lambda level: percent(level, full) or None
+
+
+def _channels(mode: str, name: str) -> tuple[int, ...]:
+    whites = len(_WHITES[mode].split())
+    return (
+        (0, 0, 0, *[255] * whites) if whites and name == "white" else COLOURS[name] + (0,) * whites
+    )
 
 
 def _basic(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
@@ -49,46 +62,60 @@ def _basic(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None
         "state", "state_topic", "state_value_template value_template", meaning(payloads, True)
     )
     setters: Setters = {}
-    last: Values = {"brightness": 100, "colour": "white"}  # For commands that must repeat them.
+    mixed = next((key for key in _WHITES if config.topic(f"{key}_command_topic")), "")
+    by_colour = bool(mixed) and not config.topic("brightness_command_topic")  # A darker one dims.
+    # For commands that must repeat them. The colour is a name, or the channels as reported.
+    last: Values = {"brightness": 100, "colour": "white"}
 
     def read(attribute: str, key: str, then: Callable[[str], Any]) -> None:
-        def noting(text: str) -> Any:
-            if value := then(text):
-                last[attribute] = value
-            return value
-
         topic, template = f"{key}_state_topic", f"{key}_value_template"
-        entity.readers += config.reader(attribute, topic, template, noting)
+        entity.readers += config.reader(attribute, topic, template, then)
 
     def wire(attribute: str, key: str, then: Callable[[str], Any], write: Any) -> None:
         if config.topic(f"{key}_command_topic") and attribute not in setters:
             send = config.sender(f"{key}_command_topic", f"{key}_command_template")
             setters[attribute] = lambda value: write(send, value)
             read(attribute, key, then)
+            if attribute == "colour" and "kelvin" in setters and not names_mode:
+                read("kelvin", key, lambda _: UNKNOWN)
 
-    def parts(names: str, of: Callable[[str], Any]) -> Callable[..., Any]:
+    def parts(names: str, of: Callable[[Any], Any]) -> Callable[..., Any]:
         return lambda send, name: send(
             ",".join(map(str, of(name))), **dict(zip(names.split(), of(name), strict=True))
         )
 
-    wire("brightness", "brightness", lambda v: percent(v, full), lambda to, v: to(scaled(v, full)))
+    def read_level(text: Any, full: float = full) -> int | None:
+        if level := _brightness(full)(text):
+            last["brightness"] = level
+        return level
+
+    def read_channels(text: str) -> str | None:
+        levels = [number(part) for part in text.split(",")] if "," in text else bytes.fromhex(text)
+        if not any(levels):
+            return None
+        last["colour"] = levels
+        return colour.from_rgb(levels)
+
+    def channels(shade: Any) -> list[int]:
+        levels = _channels(mixed, shade) if isinstance(shade, str) else shade
+        share = last["brightness"] / 100 if by_colour else 1
+        return [round(part * 255 / max(levels) * share) for part in levels]
+
+    names_mode = config.topic("color_mode_state_topic")
+    wire("brightness", "brightness", read_level, lambda send, share: send(scaled(share, full)))
     wire("kelvin", "color_temp", warmth, lambda send, kelvin: send(warmth(kelvin)))
-    mixed = next((key for key in _WHITES if config.topic(f"{key}_command_topic")), "")
-    by_colour = bool(mixed) and "brightness" not in setters  # It is dimmed by a darker colour.
+    if any(config.topic(f"{key}_command_topic") for key in (*_WHITES, "hs", "xy")):
+        # With no word of its mode, a lamp shows whichever it reported last: a colour or a white.
+        if names_mode:
+            read("colour", "color_mode", lambda mode: "white" if mode in _COLOURLESS else None)
+        else:
+            read("colour", "color_temp", lambda text: "white" if number(text) else None)
     if mixed:
-
-        def channels(name: str) -> list[int]:
-            share = last["brightness"] if by_colour else 100
-            whites = [0] * len(_WHITES[mixed].split())
-            return [*(round(part * share / 100) for part in COLOURS[name]), *whites]
-
-        wire("colour", mixed, colour.from_text, parts(f"red green blue {_WHITES[mixed]}", channels))
+        wire("colour", mixed, read_channels, parts(f"red green blue {_WHITES[mixed]}", channels))
     if by_colour:
-        read("brightness", mixed, lambda text: percent(max(map(number, text.split(","))), 255))
+        read("brightness", mixed, lambda text: read_level(max(map(number, text.split(","))), 255))
     wire("colour", "hs", lambda v: colour.from_hs(*v.split(",")), parts("hue sat", colour.hs))
     wire("colour", "xy", lambda v: colour.from_xy(*v.split(",")), parts("x y", colour.xy))
-    if "colour" in setters:
-        read("colour", "color_mode", lambda mode: "white" if mode in _COLOURLESS else None)
     entity.thing.can = [*setters, *["brightness"] * by_colour]
     levels = one_each(setters)
 
@@ -107,20 +134,25 @@ def _basic(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None
 
 
 def _json(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> None:
-    modes = set(config.get("supported_color_modes") or ())
+    modes = set(as_list(config.get("supported_color_modes")))
     modes |= {mode for mode in ("brightness", "color_temp", "rgb", "xy", "hs") if config.flag(mode)}
     full = config.number("brightness_scale", 255)
     fields: dict[str, tuple[str, Callable[[Any], Any]]] = {"state": ("state", str.upper)}
     readers = {"state": at("state", then=meaning({"on": "ON", "off": "OFF"}))}
+
+    def read_kelvin(message: Message) -> Any:
+        in_use = message.json.get("color_mode", "color_temp") == "color_temp"
+        return at("color_temp", then=warmth)(message) if in_use else UNKNOWN
+
     if modes - {"onoff"}:
         fields["brightness"] = "brightness", lambda share: scaled(share, full)
-        readers["brightness"] = at("brightness", then=lambda level: percent(level, full))
+        readers["brightness"] = at("brightness", then=_brightness(full))
     if "color_temp" in modes:
-        fields["kelvin"], readers["kelvin"] = ("color_temp", warmth), at("color_temp", then=warmth)
+        fields["kelvin"], readers["kelvin"] = ("color_temp", warmth), read_kelvin
     forms: dict[str, tuple[str, Callable[[str], Any]]] = {
         "rgb": ("rgb", COLOURS.__getitem__),
-        "rgbw": ("rgbw", lambda name: (*COLOURS[name], 0)),
-        "rgbww": ("rgbcw", lambda name: (*COLOURS[name], 0, 0)),
+        "rgbw": ("rgbw", partial(_channels, "rgbw")),
+        "rgbww": ("rgbcw", partial(_channels, "rgbww")),
         "hs": ("hs", colour.hs),
         "xy": ("xy", colour.xy),
     }
@@ -154,7 +186,7 @@ def _template(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> N
         "state", "state_topic", "state_template", meaning({state: state for state in renders})
     )
     for attribute, key, read in (
-        ("brightness", "brightness_template", lambda level: percent(level, 255)),
+        ("brightness", "brightness_template", _brightness(255)),
         ("kelvin", "color_temp_template", warmth),
     ):
         if config.get(key):
@@ -170,7 +202,7 @@ def _template(entity: Entity, config: Config, warmth: Callable[[Any], int]) -> N
             )
 
     def command(change: Values) -> list[Publication]:
-        variables = {"state": change["state"]}
+        variables: Values = {"state": change["state"] == "on"}
         if "brightness" in change:
             variables["brightness"] = scaled(change["brightness"], 255)
         if "kelvin" in change:
