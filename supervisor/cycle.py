@@ -20,7 +20,7 @@ from supervisor.beliefs import Beliefs
 from supervisor.decision import Decision, fail
 from supervisor.dispatch import Bus, Dispatch
 from supervisor.executive import WISH_SECONDS, Executive, Occasion, explain
-from supervisor.focus import Attention
+from supervisor.focus import Focuses
 from supervisor.governor import Verdict
 from supervisor.intake import Intake
 from supervisor.model.deliberator import Deliberator, Think
@@ -56,12 +56,12 @@ class Supervisor:
         self._names_written: dict[str, float | None] | None = None
         grammar = Grammar(Vocabulary(phrases=skills.phrases))
         self.beliefs = Beliefs(cell, settings, skills, grammar, agenda.goals)
-        self._attention = Attention(self.beliefs)
+        self._focuses = Focuses(self.beliefs)
         executive.on_stop = self._left_undone
         self.router = Router(self.beliefs, has_model=think is not None)
         self._model = Deliberator(self.beliefs, agenda, questions, executive, dispatch, think, wake)
         self._intake = Intake(
-            self.beliefs, self._attention, agenda, self.router, executive, self._model
+            self.beliefs, self._focuses, agenda, self.router, executive, self._model
         )
         with cell.transaction():
             self._recover()
@@ -98,11 +98,11 @@ class Supervisor:
         """A goal that has just spoken is what "it" and "that" now mean."""
         while self._agenda.speakers:
             conversation, speakers = self._agenda.speakers.popitem()
-            self._attention.turn_to(conversation)
+            self._focuses.turn_to(conversation)
             focus = self.beliefs.focus
             focus.goal = speakers.pop() if len(speakers) == 1 else None
             focus.goal_at = self.beliefs.now
-            self._attention.save()
+            self._focuses.save()
 
     def _left_undone(self, goal: Goal) -> Decision:
         tidier = self.beliefs.skills.tidiers.get(goal.pursuit)

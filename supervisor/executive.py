@@ -177,11 +177,8 @@ class Executive:
 
     def _revise(self, goal: Goal, op: Revise) -> None:
         goal.args |= op.args
-        goal.done_when, goal.wake_at, goal.countdown = (
-            op.done_when or goal.done_when,
-            op.wake_at,
-            None,
-        )
+        goal.done_when = op.done_when or goal.done_when
+        goal.wake_at, goal.countdown = op.wake_at, None
         if op.wake_in is not None:
             goal.countdown = Deadline(op.wake_in, now := self._agenda.clock.now())
             goal.wake_at = now.wall + op.wake_in

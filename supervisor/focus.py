@@ -6,7 +6,7 @@ from supervisor.beliefs import FOCUS_SECONDS, Beliefs, Focus
 MAX_CONVERSATIONS = 500  # Within FOCUS_SECONDS. Past it, the one that was silent longest goes.
 
 
-class Attention:
+class Focuses:
     def __init__(self, beliefs: Beliefs) -> None:
         self._beliefs, self._cell = beliefs, beliefs.cell
         stored = self._cell.items(f"{focus_key(ROOM)}/")

@@ -9,7 +9,7 @@ from supervisor.agenda import Agenda
 from supervisor.beliefs import Beliefs, Focus
 from supervisor.decision import Decision, say
 from supervisor.executive import REPLY_SECONDS, WISH_SECONDS, Executive, Occasion, explain
-from supervisor.focus import Attention
+from supervisor.focus import Focuses
 from supervisor.model.deliberator import Deliberator
 from supervisor.routing import Router
 
@@ -20,7 +20,7 @@ class Intake:
     def __init__(
         self,
         beliefs: Beliefs,
-        attention: Attention,
+        focuses: Focuses,
         agenda: Agenda,
         router: Router,
         executive: Executive,
@@ -28,7 +28,7 @@ class Intake:
     ) -> None:
         self._beliefs, self._agenda, self._router = beliefs, agenda, router
         self._executive, self._model, self._cell = executive, model, agenda.cell
-        self._attention = attention
+        self._focuses = focuses
         # The latest intent that was taken up in the talk, with the focus as it was before.
         self._undo: tuple[Intent, Occasion, Focus] | None = None
 
@@ -56,7 +56,7 @@ class Intake:
         self._agenda.settle()
 
     def _respond(self, intent: Intent, occasion: Occasion, receipt: Receipt) -> None:
-        self._attention.turn_to(intent.conversation)
+        self._focuses.turn_to(intent.conversation)
         before = self._beliefs.focus.model_copy()
         decision = self._router.route(intent, occasion.stale)
         if not isinstance(decision, Decision):
@@ -75,7 +75,7 @@ class Intake:
         if occasion.subjects:
             focus.goal = occasion.subjects[0] if len(set(occasion.subjects)) == 1 else None
             focus.goal_at = focus.at
-        self._attention.save()
+        self._focuses.save()
         reading = focus.match.intent if focus.match else None
         self._cell.trace(
             "decision", intent=occasion.intent, reading=reading, goals=occasion.concerned
@@ -87,8 +87,8 @@ class Intake:
                 self._executive.end(goal, Move.STOP)
         if self._undo and self._undo[1].intent == seq:
             intent, occasion, focus = self._undo
-            self._attention.turn_to(intent.conversation)
+            self._focuses.turn_to(intent.conversation)
             self._beliefs.focus = focus
-            self._attention.save()
+            self._focuses.save()
             if intent.tentative:  # It changed nothing, so it need leave no record.
                 self._agenda.discard(occasion.begun)

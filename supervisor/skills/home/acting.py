@@ -99,12 +99,11 @@ def _obeying(request: Request, beliefs: Beliefs) -> Decision:
     when = f" in {say_duration(delay)}" * bool(delay)
     title = _title(steps, catalogue) + when + f" for {say_duration(lasting)}" * bool(lasting)
     args = {"steps": steps, "named": named, "delay": delay, "lasting": lasting}
+    note, promise = " ".join(notes), Decision()
     # A switch-off is promised only once the home has it on disk.
-    promised = delay and not lasting and _can_be_promised(steps, catalogue)
-    promise = (
-        say(" ".join([f"Okay, I'll {title}.", *notes])) if delay and not promised else Decision()
-    )
-    note = "" if promise.say else " ".join(notes)
+    if delay and (lasting or not _can_be_promised(steps, catalogue)):
+        asking = _if_agreed(steps, named, catalogue)
+        note, promise = "", say(f"Okay, I'll {title}.{asking} {note}".strip())
     done_when = "the devices have reported the change"
     return promise + begin(switching, upper_first(title), done_when, note=note, **args)
 
@@ -130,40 +129,55 @@ def only_switches_off(decision: Decision) -> bool:
 def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     """The steps go out in waves. What needs no leave is done and told first."""
     catalogue, args = catalogue_of(beliefs), goal.args
-    if args.get("owing"):
+    delay, seen = args.get("delay", 0), args.get("seen", 0)
+    if args.get("owing") and not args["steps"]:
         return debts.await_payment(goal, beliefs)
-    delay = args.get("delay", 0)
     if delay and (args["lasting"] or not _can_be_promised(args["steps"], catalogue)):
         return revise(delay=0, late=True) + wait_for(delay)
-    seen = args.get("seen", 0)
     fresh = [r for r in goal.results[args.get("earlier", 0) :] if int(r.id[1:]) > seen]
     answered = [result.args["devices"] for result in fresh]
-    steps = [step for step in args["steps"] if step["devices"] not in answered]
-    reports = [*args.get("reports", ()), *(each for r in fresh for each in r.value or ())]
-    errors = [*args.get("errors", ()), *(result.error for result in fresh if result.error)]
+    state: dict[str, Any] = {
+        "steps": [step for step in args["steps"] if step["devices"] not in answered],
+        "reports": [*args.get("reports", ()), *(each for r in fresh for each in r.value or ())],
+        "errors": [*args.get("errors", ()), *(result.error for result in fresh if result.error)],
+        "seen": max([seen, *(int(result.id[1:]) for result in fresh)]),
+        "quiet": False,
+    }
     told = "" if args.get("quiet") else _account(fresh, catalogue)
-    state = {"steps": steps, "reports": reports, "errors": errors, "quiet": False}
-    state["seen"] = max([seen, *(int(result.id[1:]) for result in fresh)])
-    calls = _next_wave(steps, goal, beliefs) + _retries(fresh, goal, beliefs)
-    if calls:
+    if calls := _next_wave(state["steps"], goal, beliefs) + _retries(fresh, goal, beliefs):
         return say(told) + revise(**state) + Decision(tools=calls)
-    if not reports and not _may_have_lent(goal, fresh):
-        return fail(could_not(goal, errors[0]))
-    told = f"{told} {args['note']}".strip()
-    reached = not errors and all(r["verdict"] in (*REACHED, "left") for r in reports)
-    back = _steps(_endings(reports) if args["lasting"] else {}, (), catalogue)
-    if promised := [r for r in reports if r.get("owed") and (delay or args["lasting"])]:
-        back += _steps({r["id"]: r["owed"] for r in promised}, (), catalogue)
-    if back:
-        later = f"I'll {_title(back, catalogue)} in {say_duration(args['lasting'] or delay)}."
-        told = f"Okay, {later} {told}" if delay else f"{told} {later}"
-    elif not _may_have_lent(goal, fresh):
-        return Decision(goals=[End(succeeded=reached, outcome=told, findings=reports)])
-    state |= {"note": "", "done": reports, "reports": [], "errors": []}
-    if promised or not back:
-        return say(told.strip()) + revise(**state, owing=True) + debts.waiting_for(goal)
-    state |= {"steps": back, "named": _devices(back), "lasting": 0, "late": True}
-    return say(told.strip()) + revise(**state) + wait_for(args["lasting"])
+    # A crash can take the report of a start, but not its debt.
+    unsure = args["lasting"] and any(result.code == "unknown" for result in fresh)
+    if not (state["reports"] or unsure):
+        return fail(could_not(goal, state["errors"][0]))
+    return _what_follows(goal, state, f"{told} {args['note']}".strip(), unsure, catalogue)
+
+
+def _what_follows(
+    goal: Goal, state: dict[str, Any], told: str, unsure: bool, catalogue: Catalogue
+) -> Decision:
+    """Every step has been answered. The goal ends, or waits for what will put things back."""
+    reports, delay, lasting = state["reports"], goal.args.get("delay", 0), goal.args["lasting"]
+    owed = {r["id"]: r["owed"] for r in reports if r.get("owed") and (delay or lasting)}
+    back = _steps(_endings(reports) if lasting else {}, (), catalogue)
+    if later := back + _steps(owed, (), catalogue):
+        promise = f"I'll {_title(later, catalogue)} in {say_duration(lasting or delay)}."
+        promise += _if_agreed(back, _devices(back), catalogue)
+        told = (f"Okay, {promise} {told}" if delay else f"{told} {promise}").strip()
+    elif not unsure:
+        fine = all(report["verdict"] in (*REACHED, "left") for report in reports)
+        ended = End(succeeded=fine and not state["errors"], outcome=told, findings=reports)
+        return Decision(goals=[ended])
+    state |= {"note": "", "done": reports, "reports": [], "errors": [], "steps": back}
+    state |= {"owing": bool(owed or unsure), "delay": 0, "lasting": 0}
+    if not back:
+        return say(told) + revise(**state) + debts.waiting_for(goal)
+    return say(told) + revise(**state, named=_devices(back), late=True) + wait_for(lasting)
+
+
+def _if_agreed(steps: list[Step], named: Collection[str], catalogue: Catalogue) -> str:
+    asks = any(_ruling(step, named, catalogue) > Ruling.FREE for step in steps)
+    return " I'll ask you first." * asks
 
 
 def _named(goal: Goal) -> Collection[str]:
@@ -185,8 +199,8 @@ def _ruling(step: Step, named: Collection[str], catalogue: Catalogue) -> Ruling:
 
 def _is_unattended(goal: Goal, beliefs: Beliefs) -> bool:
     """Whether it was asked for earlier, so that nobody may be there to hear of a failure."""
-    args = goal.args | steering.root_of(goal, beliefs).args
-    return bool(args.get("late") or args.get("due"))
+    root = steering.root_of(goal, beliefs)
+    return bool(goal.args.get("late") or goal.args.get("due") or root.args.get("late"))
 
 
 def _next_wave(steps: list[Step], goal: Goal, beliefs: Beliefs) -> list[Tool]:
@@ -222,11 +236,6 @@ def _retries(results: list[Result], goal: Goal, beliefs: Beliefs) -> list[Tool]:
             named = [key for key in missed if key in tried or key in _named(goal)]
             calls.append(Tool(name="home.promise", args=args, named=named, promised=True))
     return calls
-
-
-def _may_have_lent(goal: Goal, results: list[Result]) -> bool:
-    """A crash can take the report of a start, but not its debt."""
-    return bool(goal.args["lasting"]) and any(result.code == "unknown" for result in results)
 
 
 def _account(results: list[Result], catalogue: Catalogue) -> str:
@@ -271,7 +280,7 @@ def asked_about(goal: Goal) -> dict[str, Values]:
 
 
 def is_timed(goal: Goal) -> bool:
-    timed = goal.args.get("delay") or goal.args.get("lasting") or goal.wake_at
+    timed = goal.wake_at or any(map(goal.args.get, ("delay", "lasting", "owing")))
     return goal.pursuit == qualified(debts.owing) or bool(
         timed and goal.pursuit == qualified(switching)
     )
@@ -285,7 +294,7 @@ def pay_up(goal: Goal, beliefs: Beliefs) -> Decision:
         title = upper_first(_title(offs, catalogue_of(beliefs)))
         now = {"steps": offs, "named": _devices(offs), "lasting": 0, "late": True, "note": ""}
         return begin(switching, title, goal.done_when, **now)
-    may_owe = (args.get("delay") or args["lasting"]) and not goal.wake_at
+    may_owe = args.get("owing") or ((args.get("delay") or args["lasting"]) and not goal.wake_at)
     return debts.settling(goal, beliefs) if may_owe else Decision()
 
 
