@@ -11,6 +11,7 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -167,6 +168,23 @@ def spoken():
     print(f"ratio of p50s: {percentile(busy) / percentile(idle):.2f}")
 
 
+def usual():
+    """The two commonest spoken requests. Run it in two checkouts, in turn, to compare them."""
+    from benchmarks.spoken import HOSTS, reply_latencies, summary
+
+    requests = ["Nora, is the NAS up?", "Nora, turn on the lamp."] * 10
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Household(Path(folder, "broker"), {"Study/lamp": "light", "Heater": "plug"}) as home,
+        Appliance(Path(folder, "nora"), f"{home.settings}[display]\nport = 0", HOSTS) as nora,
+    ):
+        times = reply_latencies(nora, requests)
+        replies = Counter(nora.conversation("nora"))
+    for first, request in enumerate(requests[:2]):
+        print(f"{request} {summary(times[first::2])}")
+    print(dict(replies))
+
+
 def outage():
     with household(50) as (home, nora), nora.start().client() as client:
         ready(client)
@@ -204,4 +222,4 @@ def corpus():
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or ("commands", "load", "outage", "corpus"):
-        {run.__name__: run for run in (commands, load, outage, corpus, spoken)}[part]()
+        {run.__name__: run for run in (commands, load, outage, corpus, spoken, usual)}[part]()

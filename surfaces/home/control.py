@@ -6,7 +6,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from nora.devices import Values
+from nora.devices import Thing, Values
 from nora.settings.home import HomeSettings
 from nora.switching import OPPOSITES, ending
 from surfaces.home import colour
@@ -70,6 +70,7 @@ class Control:
             on_stall,
         )
         self._travels: dict[str, asyncio.Task[None]] = {}
+        self._modes: dict[str, str] = {}  # What each thermostat was last seen doing.
         self.asked: set[str] = set()  # How they were, before a change, on this connection.
 
     async def refresh(self, entities: list[Entity], seconds: float = REFRESH_SECONDS) -> None:
@@ -142,6 +143,8 @@ class Control:
         try:
             if not before.pop("online", True):
                 raise Refused("offline")
+            if entity.thing.kind == "thermostat":
+                change = self._with_mode(entity.thing, change, before.get("state", "off"))
             outcome.wanted = _wanted(entity, change, relative, before)
             if not (publications := entity.command(outcome.wanted)):
                 raise Refused("unable")
@@ -157,6 +160,15 @@ class Control:
         except MALFORMED:
             outcome.verdict = "unable"
         return outcome, []
+
+    def _with_mode(self, thing: Thing, change: Values, mode: str) -> Values:
+        """ "On" must not start the heating of a unit that was cooling."""
+        if mode != "off":
+            self._modes[thing.id] = mode
+        if change.get("state") != "on":
+            return change
+        modes = (self._modes.get(thing.id), "heat", "auto", "heat_cool", "cool")
+        return change | {"state": next((m for m in modes if m in thing.states), "on")}
 
     def _send(self, entity: Entity, outcome: Outcome, publications: list[Publication]) -> None:
         if travel := self._travels.pop(outcome.id, None):
@@ -219,9 +231,6 @@ def _wanted(entity: Entity, change: Values, relative: bool, before: Values) -> V
         if before.get("state") not in OPPOSITES:
             raise Refused("unknown")
         wanted["state"] = OPPOSITES[before["state"]]
-    if thing.kind == "thermostat" and wanted.get("state") == "on":
-        modes = (before.get("state"), "heat", "auto", "heat_cool", "cool")
-        wanted["state"] = next((m for m in modes if m != "off" and m in thing.states), "on")
     if "state" in wanted and wanted["state"] not in thing.states:
         raise Refused("unable")
     return wanted

@@ -111,6 +111,16 @@ def test_undo_restores_a_level_a_colour_and_a_position(home, say, delivered):
     assert home.commands[-1] == ("Lounge/blind", {"position": 40})
 
 
+def test_a_unit_comes_on_in_the_mode_that_it_was_in(home, client, say):
+    unit = {"name": "Den unit", "mode_command_topic": "den/set", "mode_state_topic": "den/mode"}
+    home.answers["den/set"] = lambda mode: home.publish("den/mode", mode)
+    home.publish("homeassistant/climate/den/config", unit | {"modes": ["off", "heat", "cool"]})
+    eventually(lambda: _is_known(client, "den unit"))
+    say("set the den unit to cool mode")
+    say("turn off the den unit")
+    assert say("turn on the den unit") == "The den unit is in cool mode."
+
+
 def test_both_lamps_are_two(home, say, lit):
     lit(*LAMPS)
     assert say("turn off both lamps") == "The desk lamp and the floor lamp are off."
