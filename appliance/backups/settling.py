@@ -5,12 +5,14 @@ The house has gone on since the backup: any of it may have been done, and undone
 
 import json
 import sqlite3
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any
 
 from nora.cell.copies import OUTBOX
+from nora.cell.retention import FORGOTTEN
 from nora.goals import OPEN, Status
-from nora.policy import OWNER, SUPERVISOR, VOICE
+from nora.policy import DISPLAY, OWNER, SUPERVISOR, VOICE
 from nora.scheduled import Scheduled
 
 _OF_THE_MOMENT = ("grant", OUTBOX, "world/clock/ringing", "notes/focus*")
@@ -46,11 +48,22 @@ class _Draft(_Keys):
     def delete(self, pattern: str) -> None:
         self.db.execute("DELETE FROM keys WHERE cell = 'system' AND key GLOB ?", [pattern])
 
+    def take_over(self, pattern: str, other: sqlite3.Connection) -> None:
+        self.delete(pattern)
+        rows = other.execute("SELECT * FROM keys WHERE cell = 'system' AND key GLOB ?", [pattern])
+        self.db.executemany("INSERT INTO keys VALUES (?, ?, ?, ?, ?, ?)", rows)
+
 
 def settle(
-    restored: sqlite3.Connection, present: sqlite3.Connection | None, now: float
+    restored: sqlite3.Connection,
+    present: sqlite3.Connection | None,
+    now: float,
+    remote: Collection[str] = (),
 ) -> list[str]:
-    """Returns the one-off requests whose time has passed, which are dropped."""
+    """Returns the one-off requests whose time has passed, which are dropped.
+
+    The `remote` surfaces do not start again, and so will not say afresh what they have.
+    """
     draft, known = _Draft(restored), _Keys(present)
     restored.execute("PRAGMA secure_delete = ON")
     restored.execute("BEGIN")
@@ -65,6 +78,12 @@ def settle(
     draft.put("notes/last-goal", latest, now)
     if known.get("voice/muted", False):
         draft.put("voice/muted", True, now)
+    for surface in remote:
+        if surface == DISPLAY:  # Its boards come from the backup, and this has it read them.
+            draft.delete(FORGOTTEN)
+            draft.put(FORGOTTEN, {}, now)
+        elif present:
+            draft.take_over(f"world/{surface}/*", present)
     restored.execute("COMMIT")
     return dropped
 

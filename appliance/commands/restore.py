@@ -12,7 +12,7 @@ import tempfile
 import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Collection
-from contextlib import closing, nullcontext
+from contextlib import closing, nullcontext, suppress
 from itertools import count
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from appliance.commands import backup
 from nora.cell import Cell, file, recovery, schema
 from nora.errors import BadInput
 from nora.home import Home
+from nora.pairings import Pairings
 from nora.policy import OWNER
 
 
@@ -62,9 +63,12 @@ def run(args: Namespace) -> None:
 
 
 def _settle(fresh: sqlite3.Connection, home: Home, source: Path) -> list[str]:
+    remote: Collection[str] = ()
+    with suppress(BadInput):  # Damaged pairings must not stand in the way of a restore.
+        remote = Pairings(home).logins
     try:
         with closing(file.connect(home.cell)) if home.cell.exists() else nullcontext() as present:
-            return settle(fresh, present, time.time())
+            return settle(fresh, present, time.time(), remote)
     except (sqlite3.Error, LookupError, TypeError, ValueError) as error:
         raise BadInput(f"{source}: the cell in it cannot be used: {error!r}") from None
 

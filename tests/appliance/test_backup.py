@@ -8,6 +8,7 @@ import pytest
 
 from appliance.backups.settling import settle
 from appliance.cli import parser_for
+from nora.boards.model import Board
 from nora.bus.wire import Call
 from nora.cell import Cell, file
 from nora.files import MAX_FILE_BYTES
@@ -15,6 +16,7 @@ from nora.goals import Goal, Owed, Status
 from nora.home import Home
 from nora.language.times import Rule
 from nora.scheduled import Scheduled
+from surfaces.display.shelf import Shelf
 from tests.support.appliance import eventually
 from tests.support.household import Household
 
@@ -247,3 +249,20 @@ def test_an_archive_cannot_write_outside_the_home_or_over_what_guards_it(tmp_pat
     assert {path.name: path.read_text() for path in elsewhere.iterdir()} == {"hosts.csv": "present"}
     assert {(home / name).read_text() for name in guarding} == {"present"}
     assert (home / "hosts.csv").read_text() == "archived" and not (home / "run/acl").exists()
+
+
+def test_a_machine_that_was_paired_after_the_backup_is_still_known(tmp_path, command):
+    home = make_home(tmp_path / "home", {"nora.toml": ""})
+    command(home, "backup", tmp_path / "before.zip")
+    (home / "paired.json").write_text('{"nas": {"nas": "secret", "display": "secret"}}')
+    with closing(Cell.open(Home(home), "nas")) as cell:
+        cell.put("world/nas/names", names := {"machine": {"nas": "nas"}})
+    with closing(Cell.open(Home(home), "display")) as cell:
+        (shelf := Shelf(cell)).save(
+            Board(id="b1", title="Later", widgets=[{"kind": "text", "text": "A"}])
+        )
+    command(home, "restore", tmp_path / "before.zip")
+    with closing(Cell.open(Home(home), "owner")) as cell:
+        assert cell.get("world/nas/names") == names
+        shelf._cell = cell  # As over the bus, where the same process meets the new cell.
+        assert shelf.boards == {}
