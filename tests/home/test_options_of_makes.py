@@ -153,6 +153,15 @@ def test_tasmota_in_deep_sleep_keeps_its_readings_until_one_fails():
     assert home.values("Box temperature") == {}
 
 
+def test_a_probe_that_drops_out_of_tasmotas_reports_has_no_reading():
+    sample = {"Time": "", "DS18B20": {"Temperature": 4}, "BH1750": {"Illuminance": 9}}
+    home = Home().tasmota(sample).hear("tele/box/SENSOR", sample)
+    home.hear("tele/box/SENSOR", {"Time": "", "PN532": {"UID": "94D8"}})
+    assert home.values("Box temperature") == {"value": 4}
+    home.hear("tele/box/SENSOR", {"Time": "", "BH1750": {"Illuminance": 8}})
+    assert (home.values("Box temperature"), home.values("Box illuminance")) == ({}, {"value": 8})
+
+
 def test_tasmotas_detached_switch():
     home = Home().tasmota(swc=[-1, 2], swn=[None, "Hatch"])
     for action in ("ON", "HOLD"):
@@ -249,6 +258,10 @@ def test_what_a_shelly_is_skipped_for():
         ({"sensor/temperature": "21.5"}, "s temperature", "°C", {"value": 21.5}),
         ({"sensor/temperature": "70"}, "s temperature", "°F", {"value": 70}),
         ({"sensor/temperature": "9", "sensor/error": "1"}, "s temperature", "°C", {}),
+        (
+            {"sensor/temperature": "12", "info": {"tmp": {"value": 53.6, "units": "F"}}},
+            *("s temperature", "°F", {"value": 53.6}),
+        ),
         ({"ext_temperature/1": "70"}, "s 2 temperature", "°C", {"value": 70}),
         ({"ext_temperature/0": "999"}, "s temperature", "°C", {}),
         ({"emeter/0/power": "-80"}, "s power", "W", {"value": -80}),

@@ -183,6 +183,13 @@ def _sensor(entity: Entity, topic: str, sensor: Sensor) -> None:
     if probe and sensor.sleeps:
         error = topic.rpartition("/")[0] + "/error"
         entity.readers.append(Reader(error, "value", lambda m: None if m.text == "0" else UNKNOWN))
+    if sensor.sort == "temperature" and sensor.sleeps:  # Or an old value would take a new unit.
+        info = topic.removesuffix("sensor/temperature") + "info"
+        entity.readers.append(Reader(info, "value", at("tmp", then=_valid)))
+
+
+def _valid(reading: Values) -> Any:
+    return UNKNOWN if reading.get("is_valid") is False else figure(reading["value"])
 
 
 def _motion(whole: Thing, topic: str, fields: list[str], unit: str) -> Iterator[Entity]:

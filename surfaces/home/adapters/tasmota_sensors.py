@@ -99,6 +99,8 @@ class Sensors:
         unit = self._sample.get(field, measure.unit) if field else measure.unit
 
         def reading(report: Any) -> float:
+            if path[0] not in report and self._would_hold(report, path[0]):
+                raise NoValue("the firmware leaves out a probe that has stopped answering")
             value = report
             for step in path:
                 value = value[step]
@@ -115,6 +117,11 @@ class Sensors:
         thing.unit = f"°{unit}" if measure.unit == "C" else unit
         thing.minor = measure.minor or path[0] == "ESP32"
         return Entity(thing, self._readers("value", reading))
+
+    def _would_hold(self, report: dict[str, Any], group: str) -> bool:
+        """Not if it is an event, such as a Zigbee device's, nor for a sensor heard by radio."""
+        event = any(isinstance(v, dict) and name not in self._sample for name, v in report.items())
+        return "Time" in report and not event and "RSSI" not in self._sample[group]
 
     def _input(self, nth: int, power: Callable[[Any], Any]) -> Entity:
         """A switch that SetOption114 detaches. The firmware has already applied any inversion."""
