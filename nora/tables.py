@@ -88,6 +88,8 @@ class _Table(Generic[Parsed]):
             else:
                 lines = self._lines[index : index + LINES_IN_A_ROW]
                 cells, used = _record(lines, self._delimiter)
+                if any(map(self._looks_like_a_row, lines[1:used])):
+                    self._skip(number + 1, f"it is inside a quotation that opens on line {number}")
                 try:
                     self._row(number, cells, "".join(lines[:used]))
                 except ValueError as error:
