@@ -246,7 +246,7 @@ def _unhide(said: re.Match[str], target: Target) -> Decision | None:
     is_column, every = "column" in said["what"], tables.columns_of(target.rows)
     if re.fullmatch(r"(all|every)( the)? columns?", what):
         return target.change("The board shows every column.", columns=every[:MAX_COLUMNS])
-    column = column_called(what, target.rows) if is_column or target.certain else None
+    column = column_called(what, target.rows, is_column) if is_column or target.certain else None
     if column is None:
         return target.lacks(re.sub(r"^the | columns?$", "", what)) if is_column else None
     columns = [

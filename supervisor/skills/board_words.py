@@ -54,7 +54,7 @@ def board_called(name: str, boards: Iterable[Board]) -> Board | None:
     return next(exact, None) or next(partial, None)
 
 
-def column_called(name: str, rows: list[Row]) -> str | None:
+def column_called(name: str, rows: list[Row], loosely: bool = True) -> str | None:
     columns = list(dict.fromkeys(column for row in rows for column in row))
     spoken = {
         synonym: column
@@ -65,8 +65,9 @@ def column_called(name: str, rows: list[Row]) -> str | None:
     spoken |= {heading(column): column for column in columns}
     name = re.sub(r"^((the|their|its) )+| (columns?|fields?)$", "", name)
     for said in (name, name.removesuffix("s")):
-        if len(found := Names(spoken).find(said).values) == 1:
-            return found[0]
+        found = Names(spoken).find(said)
+        if len(found.values) == 1 and (found.exact or loosely):
+            return found.values[0]
     return None
 
 

@@ -1,6 +1,7 @@
 """Boards by voice, with the real skills and the real surface on the Supervisor's desk."""
 
 import asyncio
+import time
 
 import pytest
 
@@ -310,6 +311,26 @@ def test_rows_are_recalled_from_a_board_that_no_skill_knows(room):
     assert (
         room.say("Which ones were offline again?") == "Pond was offline. That was 10 minutes ago."
     )
+
+
+def test_recalled_rows_have_the_ages_of_their_own_checks(room):
+    rows = [("pond", "offline", 7_300), ("well", "online", 630), ("sump", "unknown", 630)]
+    pumps = [{"name": n, "status": s, "checked": time.time() - age} for n, s, age in rows]
+    room.believe("garden/pumps", pumps)
+    room.tell("put the pumps on a board")
+    room.effectors.pop("cameras.check")
+    room.offer("cameras.list")
+    assert room.say("which ones were offline") == (
+        "Pond was offline. I couldn't tell about 1 of them."
+        " That was between 2 hours ago and 10 minutes ago."
+    )
+
+
+def test_a_word_that_only_sounds_like_a_column_edits_nothing(room):
+    room.believe("garden/pumps", [{"name": "pond", "since": time.time()}])
+    room.tell("put the pumps on a board")
+    assert "column" not in room.tell("show my timers")
+    assert room.tell("show the time column") == "The since column is showing."
 
 
 def test_a_bare_name_is_the_thing_and_not_its_row(board):
