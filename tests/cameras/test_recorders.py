@@ -7,6 +7,7 @@ from nora.boards.model import Board, Widget
 from nora.errors import CallFailed
 from surfaces.display import pictures
 from tests.support.appliance import eventually, free_port
+from tests.support.browser import Screen, page_url
 from tests.support.cameras import Rtsp, hung_camera
 
 SETTINGS = """[display]
@@ -64,6 +65,8 @@ def test_a_restreamed_camera_is_never_blamed_for_its_recorder(appliance):
             assert nora.say("list the cameras") == "You have 2 cameras: porch and yard."
             assert [c["name"] for c in nora.call("cameras.check", cameras=["yard_sub"])] == ["yard"]
             nora.call("cameras.snapshot", camera="porch")
+            kept = {"kind": "image", "source": "world/cameras/snapshot/porch"}
+            nora.call("display.put", title="Porch", widgets=[kept])
             nora.say("tell me if the porch camera goes down")
             eventually(lambda: "at present it is sending a picture" in str(nora.dump()))
 
@@ -77,6 +80,10 @@ def test_a_restreamed_camera_is_never_blamed_for_its_recorder(appliance):
         keys = nora.dump()["keys"]
         assert keys["world/cameras/status/porch"]["value"]["status"] == "unknown"
         assert "image" not in keys["world/cameras/snapshot/porch"]["value"]
+        with Screen(page_url(nora.home)) as screen:
+            (shown,) = screen.until(lambda view: view["board"])["widgets"]
+        assert shown["fault"] == f"No picture now: {cause}. The last one came just now."
+        assert "picture" not in shown
 
 
 def test_a_live_picture_goes_with_its_camera_and_says_when_it_last_came(monkeypatch):

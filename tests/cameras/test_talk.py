@@ -131,6 +131,19 @@ def test_without_the_probe_the_inventory_is_still_read(tmp_path):
     assert not desk.calls
 
 
+def test_a_model_that_the_camera_gave_is_asked_for_again_after_a_day(desk):
+    cameras = furnish(desk).cameras
+    cameras.believe("inventory", {"garden": {"name": "garden", "model": ""}})
+    cameras.believe("model/garden", "Owl 3")
+    desk.wait(86_000)
+    assert desk.say("what model is the garden camera") == "The garden camera is an Owl 3."
+    desk.wait(500)
+    desk.say("what model is the garden camera")
+    assert [(call.effector, call.args) for call in desk.calls] == [
+        ("cameras.identify", {"camera": "garden"})
+    ]
+
+
 def test_hosts_are_recalled_in_the_past_tense_and_checked_afresh_for_the_present(desk):
     network = furnish(desk).attach(NetworkSurface)
     network.believe("checked", time.time())

@@ -41,7 +41,8 @@ def service(household):
         daily = {name: DAILY[name] for name in query["daily"].split(",")}
         daily["time"] = [moment[:10] for moment in DAILY["sunrise"]]
         current = {name: CURRENT[name] for name in query["current"].split(",")}
-        return state.fault or (200, json.dumps({"current": current, "daily": daily}).encode())
+        forecast = {"current": current, "daily": daily, "utc_offset_seconds": -5 * 3600}
+        return state.fault or (200, json.dumps(forecast).encode())
 
     state = SimpleNamespace(queries=[], fault=None)
     with web_server(answer) as url:
@@ -50,7 +51,8 @@ def service(household):
             forecast_url = "{url}/v1/forecast"
             geocoding_url = "{url}/v1/search"
         """
-        state.say = household(settings, [WeatherSurface]).say
+        state.home = household(settings, [WeatherSurface])
+        state.say = state.home.say
         yield state
 
 
@@ -108,6 +110,25 @@ def test_a_service_that_has_gone_is_dated_and_not_quoted(service, monkeypatch):
         "I couldn't get the weather. The weather service answered with error 503. "
         "Its last report was just now."
     )
+
+
+def test_a_forecast_expires_at_midnight_in_its_own_place(service, monkeypatch):
+    midnight, fetches = 20_000 * 86_400 + 5 * 3600, []
+    for seconds in (-120, -1, 1):
+        clock = SimpleNamespace(time=lambda now=midnight + seconds: now)
+        monkeypatch.setattr("surfaces.weather.surface.time", clock)
+        service.say("what's the weather")
+        fetches.append(sum("daily" in query for query in service.queries))
+    assert fetches == [1, 1, 2]
+
+
+@pytest.mark.parametrize(("location", "kept"), [("Portland, Maine", True), ("New York", False)])
+def test_a_forecast_does_not_outlast_its_location(service, location, kept):
+    service.say("what's the weather")
+    desk = service.home
+    desk.settings = Settings(desk.home, f'[weather]\nlocation = "{location}"')
+    desk.loop.run_until_complete(desk.attach(WeatherSurface).start())
+    assert bool(desk.cell.get("world/weather/forecast")) == kept
 
 
 def test_without_a_location_there_is_no_surface(household):
