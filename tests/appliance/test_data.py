@@ -98,8 +98,9 @@ def test_backup_and_restore_work_while_nora_runs(nora, tmp_path, appliance):
     assert backup.stat().st_mode & 0o777 == 0o600
     nora.say("remember that the torch is in the cellar", wait=True)
     (nora.home / "hosts.csv").write_text("name,address\n")
-    nora.command("restore", backup)
-    says(nora, "where is the ladder", "attic")
+    for kept in ("before-restore.zip", "before-restore-2.zip"):
+        assert nora.command("restore", backup).stdout.startswith(f"Saved {nora.home / kept}\n")
+        says(nora, "where is the ladder", "attic")
     says(nora, "is the kiln up", "kiln is up")
     assert "cellar" not in nora.say("where is the torch", wait=True)
     elsewhere = appliance()
