@@ -2,24 +2,27 @@
 
 import re
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from device.conversation import Conversation, Exchange
-from device.numbers import digits_in, runs_in
+from device.numbers import Run, digits_in, runs_in
 from device.pin import LENGTHS, Pin
 from nora.language.phrasing import count
-from nora.language.text import plain, yes_or_no
+from nora.language.text import is_request, is_unfinished, plain, yes_or_no
 from nora.messages import ROOM, Intent
 
 _PIN_GIVEN = re.compile(r"(?i)\W*\b(?:with |and )?(?:(?:my|the) |(?<=, )|^|(?<=with ))pin\b(.*)")
 _INTRODUCED = re.compile(
     r"(?i)(\W*\b(with|using|and|my|the|pin|code|passcode|number|is|it'?s))*\W*$"
 )
+_FOR_A_LOCK = re.compile(r"(unlock|lock|open|close|disarm|arm)\b")
+_TIME = re.compile(r"[012]?\d[:.][0-5]\d")
 
 
 class Given(NamedTuple):
     pin: str
-    request: str  # What was said besides.
+    request: str | None  # What was said besides. None if that makes no sense without the PIN.
 
 
 class Authentication:
@@ -39,14 +42,17 @@ class Authentication:
         asked &= yes_or_no(text) is None
         if bare and (asked or (len(bare) in LENGTHS and not (question or goal))):
             return Given(bare, "")
-        for run in runs_in(text, self.pin.lengths):
-            before, after = text[: run.start], text[run.end :]
-            # Set apart at the end, it is a try at the PIN, and a near miss would give that away.
-            appended = re.search(r"[^\W\d],\s*$", before) and not plain(after)
-            if (appended and self.pin.lengths != LENGTHS) or self.pin.may_be(run.digits):
-                rest = f"{_INTRODUCED.sub('', before)} {after.strip(' ,.')}".strip()
-                return Given(run.digits, "" if asked else rest)
-        return Given("", "") if asked and any(runs_in(text, range(3, 100))) else None
+        if run := next(self._matches(text), None) or _attempt_in(text):
+            before, after = _INTRODUCED.sub("", text[: run.start]), text[run.end :].strip(" ,.")
+            # Without it, "add … to the list" or "the code is …" would mean something else.
+            mentioned = bool(plain(before)) and (
+                is_unfinished(text[: run.start].rstrip(" ,")) or bool(plain(f"x {after}") != "x")
+            )
+            if mentioned and not _FOR_A_LOCK.match(plain(text)):
+                return Given(run.digits, None)
+            return Given(run.digits, "" if asked else f"{before} {after}".strip())
+        garbled = asked and not is_request(text) and any(runs_in(text, range(3, 100)))
+        return Given("", "") if garbled else None
 
     def may_hold_pin(self, text: str) -> bool:
         """Of speech that may yet go on: half of a PIN must not reach the cell either."""
@@ -59,6 +65,8 @@ class Authentication:
     def authenticate(self, given: Given, source: str, answer: Intent | None = None) -> Exchange:
         """`answer` names the goal that it is for. Else it is for this conversation's question."""
         talk = self._talk
+        if given.request is None:
+            return talk.answer("That may have had your PIN in it, so I've kept none of it.", source)
         if given.pin and self.pin.try_out(given.pin, source):
             talk.drop_question(source)
             if plain(given.request) and not answer:
@@ -91,10 +99,23 @@ class Authentication:
                 asking.append((question["put_at"], goal["id"]))
         return [goal_id for _, goal_id in sorted(asking)]
 
+    def _matches(self, text: str) -> Iterator[Run]:
+        """A time of day is no PIN, and must not use up the comparisons."""
+        runs = runs_in(text, self.pin.lengths) if self.pin.is_set else ()
+        others = (run for run in runs if not _TIME.fullmatch(text[run.start : run.end]))
+        return (run for run in others if self.pin.may_be(run.digits))
+
     def _masked(self, text: str) -> str:
-        while self.pin.is_set:
-            runs = (run for run in runs_in(text, self.pin.lengths) if self.pin.may_be(run.digits))
-            if not (run := next(runs, None)):
-                break
+        while run := next(self._matches(text), None):
             text = f"{text[: run.start]}***{text[run.end :]}"
         return text
+
+
+def _attempt_in(text: str) -> Run | None:
+    """A long number after an order to a lock is a try, and a near miss would give the PIN away."""
+    runs = runs_in(text, range(LENGTHS[0], 100)) if _FOR_A_LOCK.match(plain(text)) else ()
+    for run in runs:
+        timed = _TIME.fullmatch(text[run.start : run.end]) and text[: run.start].endswith(" at ")
+        if not timed and plain(f"x {text[run.end :]}") == "x":
+            return run
+    return None

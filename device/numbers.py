@@ -11,6 +11,7 @@ MOST_PIECES = 24  # Of one number: twelve digits, or "four thousand eight hundre
 _SOUNDS_LIKE = SOUNDS_LIKE | {"o": "zero", "oh": "zero"}
 _LEAD_IN = re.compile(r"^((it|that) is |(my |the )?(pin|code)( number| code)?( is)? )+")
 _PIECE = re.compile(r"\d+|[^\W\d_]+")
+_HESITATIONS = frozenset({"uh", "um", "er", "erm", "ah"})
 _JOINERS = frozenset({"and", "double", "triple"})
 
 
@@ -47,7 +48,7 @@ def _groups(text: str) -> Iterator[list[re.Match[str]]]:
         word = piece[0].casefold()
         if word in _SOUNDS_LIKE or word in _JOINERS or digits(word).isdecimal():
             group.append(piece)
-        elif group:
+        elif group and word not in _HESITATIONS:
             yield group
             group = []
     yield group

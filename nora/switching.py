@@ -17,7 +17,9 @@ VERBS = {
 AT_REST = ("off", "closed", "locked")
 OPPOSITES = {"on": "off", "open": "closed", "locked": "unlocked"}
 OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
-_SHADE = re.compile(r"(?i)\b(blind|shade|curtain|drape|shutter|roller|awning)s?\b")
+_SHADE = re.compile(
+    r"(?i)(?!.*\b(door|gate)s?$).*\b(blind|shade|curtain|drape|shutter|roller|awning)s?\b"
+)
 
 
 class Ruling(IntEnum):
@@ -37,7 +39,7 @@ def ruling(thing: Thing, named: bool) -> Ruling:
 
 def is_harmless(thing: Thing) -> bool:
     # A motor that does not say what it moves could be a gate.
-    shades = thing.kind == "cover" and _SHADE.search(thing.sort or thing.name)
+    shades = thing.kind == "cover" and _SHADE.match(thing.sort or thing.name)
     return bool(thing.safe or shades or thing.kind in ("light", "fan"))
 
 

@@ -174,6 +174,10 @@ class Supervisor:
                 self._suspend(goal, verdict, f"I've had nothing from {what} for too long.")
         for goal in self._questions.expired():
             assert goal.question
+            if goal.question.relayed:  # Silence is a no, and the rest of a routine must not wait.
+                self._questions.answer(goal, "no")
+                self._dispatch.restate(goal)
+                continue
             self._suspend(
                 goal, Verdict.UNANSWERED, f"Nobody answered my question: {goal.question.text}"
             )

@@ -12,7 +12,9 @@ from surfaces.home.house import House
 
 SOON_SECONDS = 0.05
 RETRY_SECONDS = 5
-PAST_SECONDS = 15 * 60  # A report that says it is older is a replay of a dead sensor's last word.
+PAST_SECONDS = (
+    3600  # A first report that says it is older is a replay of a dead sensor's last word.
+)
 
 
 class Hazards:
@@ -22,6 +24,7 @@ class Hazards:
         # Each that has tripped and not cleared: when, and whether that can still be seen.
         self._tripped: dict[str, dict[str, Any]] = surface.belief("hazards", {})
         self._unbroken: set[str] = set()  # Those heard without a gap since they were reported.
+        self._clear: set[str] = set()  # When last looked at.
         self._fresh: set[str] = set()
         self._listening = ExitStack()
         self._soon: asyncio.TimerHandle | None = None
@@ -58,6 +61,8 @@ class Hazards:
         for sensor in dict.fromkeys([*self._sensors, *self._tripped]):
             state, known = states.values(sensor).get("state"), self._tripped.get(sensor)
             at = states.reported_at(sensor)
+            # A change that Nora saw is news, however slow the clock that dated it.
+            at = now if sensor in self._clear and at else at
             if state != "on":
                 self._unbroken.discard(sensor)
             if sensor in self._house.registry.quiet or state == "off":
@@ -78,5 +83,6 @@ class Hazards:
             self._tripped = tripped
             self._unbroken |= self._fresh & tripped.keys()
             self._fresh.clear()
+            self._clear = {s for s in self._sensors if states.values(s).get("state") == "off"}
             return
         self._look_soon(RETRY_SECONDS)

@@ -50,6 +50,9 @@ async def leave_for(
 def _question(things: list[Thing], registry: Registry, change: Values, args: Values) -> str:
     names = listing([the(thing.label(registry.is_shared(thing))) for thing in things])
     verb = VERBS.get(change["state"], "adjust") if change.keys() == {"state"} else "adjust"
+    if not args.get("relative") and len(levels := change.keys() - {"state"}) == 1:
+        level = change[levels.pop()]
+        verb, names = "set", f"{names} to {level if isinstance(level, str) else format(level, 'g')}"
     when = "".join(
         f" {word} {say_duration(args[name])}"
         for word, name in (("in", "after"), ("for", "lasting"))

@@ -17,6 +17,9 @@ _CATEGORY = re.compile(
 _SERIAL = re.compile(
     r"(?i) ?\b(?:0x[0-9a-f]{4,}|(?=[a-f]*\d)[0-9a-f]{6,}|[0-9a-f]{2}(?: [0-9a-f]{2}){5,7})\b"
 )
+_HAZARDS = {"smoke": "smoke", "gas": "gas", "leak": "moisture", "flood": "moisture"}
+_HAZARDS |= dict.fromkeys(("co", "carbon monoxide"), "carbon_monoxide")
+_HAZARD = re.compile(rf"\b({'|'.join(_HAZARDS)})( leak)? (alarm|detector|sensor)( \d+)?$")
 _ROOM_FIRST = re.compile(rf"(?i)(?:(?:{QUALIFIER}) )?(?:{ROOM})(?: \d\b(?= ))?(?= |$)")
 _ROOM_LAST = re.compile(rf"(?i)\b(?:{ROOM})(?=(?: \d+)?$)")
 
@@ -31,6 +34,12 @@ def spoken(name: str) -> str:
 
 def name_key(name: str) -> str:
     return spoken(name).casefold().removeprefix("the ")
+
+
+def hazard_in(name: str) -> str:
+    """What a sensor that announces no class detects, if its name ends by saying so."""
+    found = _HAZARD.search(name.casefold())
+    return _HAZARDS[found[1]] if found else ""
 
 
 def tidied(announced: Thing) -> Thing:

@@ -11,7 +11,7 @@ from nora.language.rooms import FLOOR
 from nora.settings.home import HomeSettings
 from surfaces.home.entity import Adapter, Entity
 from surfaces.home.guards import CATEGORIES, Guard, Guards, declared_guard, guard_of
-from surfaces.home.naming import name_key, room_in, spoken, tidied
+from surfaces.home.naming import hazard_in, name_key, room_in, spoken, tidied
 
 MAX_THINGS = 10_000
 MAX_INVENTORY_BYTES = 2_800_000  # With rooms and guards added, it must fit one key of the cell.
@@ -97,6 +97,8 @@ class Registry:
                 thing = tidied(entity.thing)
                 read = (reader.attribute for reader in entity.readers)
                 thing.binary = thing.kind == "sensor" and "state" in read
+                if thing.binary and not (thing.sort or thing.minor):
+                    thing.sort = hazard_in(thing.name)
                 if twins := [twin for key in entity.identity for twin in claimed.get(key, ())]:
                     self._absorb(thing, twins)
                 elif not thing.name:

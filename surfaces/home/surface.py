@@ -113,13 +113,12 @@ class HomeSurface(Surface):
             await self._house.ready()
         change, registry = {"state": state}, self._house.known()
         things, left = await leave_for(call, registry, devices, change, confirmed=False)
-        able = [thing for thing in things if state in thing.states]
-        self._debts.owe([(thing, change) for thing in able], after, tag or call.call.id, lent=False)
-        return [
-            *(Outcome(t.id, t.full_name, "promised", owed=change) for t in able),
-            *(Outcome(t.id, t.full_name, "unable") for t in things if state not in t.states),
-            *(Outcome(t.id, t.full_name, "left") for t in left),
+        promised = [
+            Outcome(t.id, t.full_name, "promised", owed=change) for t in things if state in t.states
         ]
+        self._debts.owe(promised, after, tag or call.call.id, lent=False)
+        unable = [Outcome(t.id, t.full_name, "unable") for t in things if state not in t.states]
+        return promised + unable + [Outcome(t.id, t.full_name, "left") for t in left]
 
     @changes(resumable=True)
     async def settle(self, tag: Tag) -> None:
@@ -244,13 +243,12 @@ class HomeSurface(Surface):
             raise CallFailed("Only turning on, up or open can be for a while", "invalid")
 
         def owe(outcomes: list[Outcome]) -> None:
-            owed = [(registry.things[outcome.id], outcome.owed) for outcome in outcomes]
-            self._debts.owe(owed, lasting or 0, tag or call.call.id, lent=True)
+            self._debts.owe(outcomes, lasting or 0, tag or call.call.id, lent=True)
 
         entities = [registry.entities[thing.id] for thing in things]
         outcomes = await house.control.change(entities, change, relative, owe if lasting else None)
         if not lasting:
-            self._debts.supersede(outcomes)
+            self._debts.follow(outcomes)
         return outcomes + [Outcome(thing.id, thing.full_name, "left") for thing in left]
 
 

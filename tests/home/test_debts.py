@@ -22,7 +22,7 @@ def nothing_is_left_owed(nora):
 
 def owed(nora):
     path = nora.home / "debts.json"
-    return json.loads(path.read_text()) if path.exists() else {}
+    return json.loads(path.read_text()) if path.exists() else []
 
 
 def test_it_is_paid_when_due(home, say):
@@ -37,9 +37,10 @@ def test_a_stop_pays_it_at_once(home, client, say, stop):
     assert home.commands == [ON, OFF]
 
 
-def test_a_boost_goes_back_to_the_setting_before_the_first(home, client):
+def test_a_boost_goes_back_to_the_setting_before_the_first(home, client, told):
     client.say("set the heating to 24 for an hour")
     boost = client.start("set the heating to 26 for an hour")
+    assert told("set to 26").endswith("I'll set the hall thermostat to 20 degrees in 1 hour.")
     boost.stop()
     eventually(lambda: len(home.commands) == 3)
     assert [change["current_heating_setpoint"] for _, change in home.commands] == [24, 26, 20]
@@ -77,10 +78,42 @@ def test_stopping_one_order_leaves_anothers_promise(home, nora, client, say):
     assert home.commands == []
 
 
+def test_each_promise_keeps_its_own_time(home, nora, client, told):
+    later = client.start("turn off the heater in 3 hours")
+    client.say("turn on the heater for 2 seconds")
+    client.say("turn off the heater in 1 hour")
+    client.say("undo that")
+    assert told("is off") == "The heater is off."
+    assert later.stop() == "Stopped: turn off the heater in 3 hours."
+    assert home.commands == [ON, OFF]
+
+
+def test_neither_undo_nor_a_nudge_makes_it_permanent(home, client, say):
+    client.say("turn on the heater for an hour")
+    say("turn off the heater")
+    assert say("undo that") == "The heater is on."
+    client.say("set the heating to 25 for an hour")
+    assert say("turn it up one degree") == "The hall thermostat is set to 26 degrees."
+    say("stop everything")
+    assert home.states["Heater"]["state"] == "OFF"
+    assert home.states["Hall/thermostat"]["current_heating_setpoint"] == 20
+
+
+def test_the_end_of_a_boost_raises_nothing_that_was_turned_down_since(home, client, say):
+    say("set the fan to 40 percent")
+    client.say("set the fan to 100 percent for an hour")
+    client.say("set the heating to 25 for an hour")
+    say("turn off the fan")
+    say("set the heating to 16")
+    say("stop everything")
+    assert home.states["Fan"]["state"] == "OFF"
+    assert home.states["Hall/thermostat"]["current_heating_setpoint"] == 16
+
+
 def test_a_stop_never_starts_anything(home, client, say):
     reply = client.say("turn the heater off for an hour")
     assert reply == "The heater is off. I'll turn on the heater in 1 hour."
-    say("stop everything")
+    assert say("stop everything").endswith("So I won't turn on the heater.")
     assert home.commands == [OFF]
 
 

@@ -72,6 +72,7 @@ def test_a_button_or_a_handle_answers_the_question_that_it_names(home, nora, cli
         f"{PIN} unlock the front door",
         "unlock the front door with code 48-29-13 please",
         "unlock the front door four eight two nine one three",
+        "unlock the front door 482 uh 913",
     ],
 )
 def test_a_pin_in_a_sentence_counts_and_is_not_stored(home, nora, say, pin, text):
@@ -83,16 +84,27 @@ def test_a_pin_in_a_sentence_counts_and_is_not_stored(home, nora, say, pin, text
 def test_a_pin_is_not_stored_wherever_it_is_said(home, nora, client, say, pin):
     assert say("set a timer") == "For how long?"
     assert say(PIN) == "PIN accepted."
-    say(f"remember that the door code is {PIN}")
+    for text in (f"remember that the door code is {PIN}", f"add {PIN} to the shopping list"):
+        assert say(text) == "That may have had your PIN in it, so I've kept none of it."
     client.ask(f"is {PIN} right")
     client.call("voice.announce", text=f"The code is {PIN}")
     client.call("voice.set_pin", pin=PIN)
     goal = client.start("unlock the front door")
     goal.amend(f"use {PIN}")
     assert say("unlock the back door, 482914") == "That isn't the PIN. Say just the digits."
+    assert say("unlock the back door 4829133").startswith("That isn't the PIN")
     assert goal.answer(PIN) == UNLOCKED
     assert say("what is 123456 plus 1") == "That's 123,457."
     assert b"48291" not in nora.stored()
+
+
+def test_ordinary_numbers_are_no_tries_at_the_pin(client, say, pin):
+    client.call("voice.set_pin", pin="1045")
+    assert say("unlock the front door") == "To unlock the front door, I need your PIN."
+    assert say("set the lamp to 100 percent") == "The lamp is at 100 percent."
+    for text in ("set an alarm, 10:30", "wake me up tomorrow, 11:15", "set an alarm for 10:45"):
+        assert say(text).startswith("Alarm set for")
+    assert say("1045") == UNLOCKED
 
 
 def test_a_pin_is_good_only_in_its_own_conversation(home, say, other, pin):

@@ -10,6 +10,7 @@ from tests.support.household import BASE
 
 DEVICES = {"Hall/smoke alarm": "smoke", "Kitchen/gas detector": "gas", "Boiler/CO alarm": "co"}
 DEVICES |= {"Cellar/leak sensor": "leak", "Rain gauge": "leak", "Lamp": "light"}
+DEVICES |= {"Dead sensor": "leak"}
 OPTIONS = 'no_alerts = ["rain gauge"]\n[display]\nport = 0\n'
 SMOKE = "Warning! The hall smoke alarm is detecting smoke."
 
@@ -52,10 +53,33 @@ def test_anyone_can_acknowledge_it_and_it_stays_quiet_until_it_trips_again(home,
     eventually(lambda: not warnings(nora))
 
 
+def test_talk_of_something_else_does_not_silence_it(home, nora, client, say, told):
+    home.report("Hall/smoke alarm", smoke=True)
+    told(SMOKE)
+    client.say("turn on the lamp for ten minutes")
+    assert say("cancel that").endswith("The lamp is off.")
+    say("thanks")
+    assert len(warnings(nora)) == 1
+    home.report("Hall/smoke alarm", smoke=False)
+    told("is clear now")
+
+
+def test_a_brief_trip_and_one_dated_by_a_slow_clock_are_told(home, told, delivered):
+    for smoke in (True, False):
+        home.report("Hall/smoke alarm", smoke=smoke)
+    assert "smoke alarm" in told("detect")
+    for leak in (False, True):
+        slow = {"water_leak": leak, "last_seen": (time.time() - 7200) * 1000}
+        home.publish(f"{BASE}/Cellar/leak sensor", slow)
+        delivered()
+        time.sleep(0.2)
+    assert told("leak") == "Warning! The cellar leak sensor is detecting a leak."
+    home.report("Cellar/leak sensor", water_leak=False)
+    told("leak sensor is clear")
+
+
 def test_a_dead_sensors_replay_is_silent_and_one_marked_offline_is_heard(home, told):
-    home.publish(
-        f"{BASE}/Cellar/leak sensor", {"water_leak": True, "last_seen": "2020-01-01T00:00:00Z"}
-    )
+    home.publish(f"{BASE}/Dead sensor", {"water_leak": True, "last_seen": "2020-01-01T00:00:00Z"})
     home.publish(f"{BASE}/Kitchen/gas detector/availability", "offline")
     home.report("Kitchen/gas detector", gas=True, last_seen=time.time() * 1000)
     assert told("Warning") == "Warning! The kitchen gas detector is detecting gas."

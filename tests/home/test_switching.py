@@ -11,7 +11,7 @@ LAMPS = ["Study/desk lamp", "Study/floor lamp", "Lounge/table lamp", "Lounge/cor
 PLUGS = ["UPS", "PC", "Oxygen concentrator", "Oven", "Saw"]
 DEVICES = dict.fromkeys(LAMPS, "light") | dict.fromkeys(PLUGS, "switch")
 DEVICES |= {"Bedroom/fan": "fan", "Fairy lights": "switch", "Hall/thermostat": "thermostat"}
-DEVICES |= {"Lounge/blind": "cover", "Driveway": "cover"}
+DEVICES |= {"Lounge/blind": "cover", "Driveway": "cover", "Roller door": "cover"}
 DEVICES |= {"Front Door": "contact", "Front Door Lock": "lock"}
 GROUPS = {"Workbench": ["Saw", "Study/desk lamp"]}
 OPTIONS = """safe = ["fairy lights"]
@@ -54,7 +54,7 @@ def test_everything_off_reaches_lights_and_fans_and_names_the_plugs(home, say, l
         ("yes", "5 switches are off.", set()),
         ("yes but not the UPS and the PC", "The oxygen concentrator, the oven and the saw are off.",
          {"UPS", "PC"}),
-        ("only the saw", "The saw is off.", set(PLUGS) - {"Saw"}),
+        ("just the saw", "The saw is off.", set(PLUGS) - {"Saw"}),
     ],
 )  # fmt: skip
 def test_the_answer_says_which_plugs(home, say, lit, answer, reply, left):
@@ -146,6 +146,8 @@ def test_both_of_four_elsewhere_is_a_question(appliance, tmp_path):
         ("turn on the workbench", "The desk lamp is on. Shall I turn on the saw?"),
         ("turn on the oxigen concentrater", "Shall I turn on the oxygen concentrator?"),
         ("open all the blinds", "The lounge blind is open. Shall I open the driveway?"),
+        ("open the doors", "Shall I open the roller door?"),
+        ("turn on all the plugs", f"The fairy lights are on. Shall I turn on {ALL_PLUGS}?"),
     ],
 )
 def test_what_was_named_needs_no_question(say, lit, text, reply):
@@ -169,6 +171,17 @@ def test_a_routine_switches_what_it_names_asks_about_the_rest_and_goes_on(home, 
     assert say("bedtime").endswith(f"Shall I turn off {ALL_PLUGS}?")
     assert say("no").endswith("Good night.")
     assert on(home) == set(PLUGS) - {"PC"}
+
+
+def test_silence_is_a_no_and_the_routine_goes_on(appliance, tmp_path):
+    routine = '[routines.night]\ndo = ["turn everything off", "turn on the lamp"]\n'
+    with Household(tmp_path / "broker", {"Lamp": "light", "UPS": "plug"}) as home:
+        quick = "[governor]\nquestion_seconds = 0.3\n[display]\nport = 0"
+        nora = appliance(home.settings + routine + quick).start()
+        eventually(lambda: nora.say("is the lamp on", wait=True).startswith("No"))
+        nora.say("night")
+        eventually(lambda: len(home.commands) == 2)
+        assert home.commands == [("Lamp", {"state": "OFF"}), ("Lamp", {"state": "ON"})]
 
 
 def test_a_group_in_a_call_names_none_of_its_plugs(home, client, lit):
@@ -201,6 +214,7 @@ def test_the_verb_picks_between_a_door_and_its_lock(home, say, delivered):
     delivered()
     assert say("is the front door locked?") == "Yes, the front door lock is locked."
     assert say("is the front door open?") == "Yes, the front door is open."
+    assert say("is it locked?") == "Yes, the front door lock is locked."
     assert say("unlock the front door").startswith("The front door lock is read-only")
 
 

@@ -143,7 +143,7 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
         "seen": max([seen, *(int(result.id[1:]) for result in fresh)]),
         "quiet": False,
     }
-    told = "" if args.get("quiet") else _account(fresh, catalogue)
+    told = "" if args.get("quiet") else _account(fresh, goal, catalogue)
     if calls := _next_wave(state["steps"], goal, beliefs) + _retries(fresh, goal, beliefs):
         return say(told) + revise(**state) + Decision(tools=calls)
     # A crash can take the report of a start, but not its debt.
@@ -158,13 +158,11 @@ def _what_follows(
 ) -> Decision:
     """Every step has been answered. The goal ends, or waits for what will put things back."""
     reports, delay, lasting = state["reports"], goal.args.get("delay", 0), goal.args["lasting"]
-    owed = {r["id"]: r["owed"] for r in reports if r.get("owed") and (delay or lasting)}
-    back = _steps(_endings(reports) if lasting else {}, (), catalogue)
-    if later := back + _steps(owed, (), catalogue):
-        promise = f"I'll {_title(later, catalogue)} in {say_duration(lasting or delay)}."
-        promise += _if_agreed(back, _devices(back), catalogue)
-        told = (f"Okay, {promise} {told}" if delay else f"{told} {promise}").strip()
-    elif not unsure:
+    owed = any(report.get("owed") for report in reports) and (delay or lasting)
+    if back := _steps(_endings(reports) if lasting else {}, (), catalogue):
+        told += f" I'll {_title(back, catalogue)} in {say_duration(lasting)}."
+        told += _if_agreed(back, _devices(back), catalogue)
+    elif not (owed or unsure):
         fine = all(report["verdict"] in (*REACHED, "left") for report in reports)
         ended = End(succeeded=fine and not state["errors"], outcome=told, findings=reports)
         return Decision(goals=[ended])
@@ -238,10 +236,16 @@ def _retries(results: list[Result], goal: Goal, beliefs: Beliefs) -> list[Tool]:
     return calls
 
 
-def _account(results: list[Result], catalogue: Catalogue) -> str:
+def _account(results: list[Result], goal: Goal, catalogue: Catalogue) -> str:
     reports = [report for result in results for report in result.value or ()]
     errors = dict.fromkeys(sentence(result.error) for result in results if result.error)
-    return " ".join([replies.outcomes(reports, catalogue), *errors]).strip()
+    lines = [replies.outcomes(reports, catalogue), *errors]
+    delay, lasting = goal.args.get("delay", 0), goal.args["lasting"]
+    owed = _steps({r["id"]: r["owed"] for r in reports if r.get("owed")}, (), catalogue)
+    if owed and (delay or lasting):
+        promise = f"I'll {_title(owed, catalogue)} in {say_duration(delay or lasting)}."
+        lines = [f"Okay, {promise}", *lines] if delay else [*lines, promise]
+    return " ".join(filter(None, lines))
 
 
 def _changed(reports: Iterable[Report]) -> list[Report]:
@@ -295,7 +299,10 @@ def pay_up(goal: Goal, beliefs: Beliefs) -> Decision:
         now = {"steps": offs, "named": _devices(offs), "lasting": 0, "late": True, "note": ""}
         return begin(switching, title, goal.done_when, **now)
     may_owe = args.get("owing") or ((args.get("delay") or args["lasting"]) and not goal.wake_at)
-    return debts.settling(goal, beliefs) if may_owe else Decision()
+    decision = debts.settling(goal, beliefs) if may_owe else Decision()
+    if args.get("done") and args["steps"]:
+        decision += say(f"So I won't {_title(args['steps'], catalogue_of(beliefs))}.")
+    return decision
 
 
 @skill.objects(switching)

@@ -8,6 +8,7 @@ from nora.devices import Thing, Values
 from nora.language.grammar import Match
 from nora.language.text import words
 from nora.switching import OPPOSITES
+from supervisor import steering
 from supervisor.beliefs import Beliefs
 from supervisor.skills.home import acting, debts, replies
 from supervisor.skills.home.answering import enquire
@@ -81,7 +82,9 @@ def only_what_was(order: Order, utterance: Utterance) -> str:
 
 
 def read_waiver(text: str, utterance: Utterance) -> Match | None:
-    if not (found := _LEAVE_IT.fullmatch(text)) or not (owed := debts.owed(utterance.beliefs)):
+    if not (found := _LEAVE_IT.fullmatch(text)):
+        return None
+    if not (owed := {debt["id"]: debt for debt in debts.owed(utterance.beliefs)}):
         return None
     beliefs, resolver = utterance.beliefs, utterance.resolver
     phrase = resolver.phrase(found[1])
@@ -89,7 +92,8 @@ def read_waiver(text: str, utterance: Utterance) -> Match | None:
         meant = resolver.spared(found[1])
     else:
         goal = beliefs.goals.get(beliefs.focus.goal or "")
-        meant = {*(debts.owed_by(goal, beliefs) if goal else ()), *(t.id for t in resolver.recent)}
+        meant = {debt["id"] for debt in debts.owed_by(goal, beliefs)} if goal else set()
+        meant |= {thing.id for thing in resolver.recent}
     things = resolver.picks.get(found[1]) or utterance.catalogue.sorted(
         utterance.catalogue.things.keys() & owed.keys() & (meant or owed.keys())
     )
@@ -106,6 +110,7 @@ def read_waiver(text: str, utterance: Utterance) -> Match | None:
 def read_part_of_question(text: str, utterance: Utterance) -> Match | None:
     """ "Yes, but not the fridge", or "only the PC", when Nora has asked about several."""
     goal = utterance.beliefs.goals.get(utterance.beliefs.focus.goal or "")
+    text = f"only {text}" if words(utterance.raw).startswith("just ") else text  # It was dropped.
     if not (goal and (asked := acting.asked_about(goal)) and (found := _PART.fullmatch(text))):
         return None
     picked = {
@@ -127,6 +132,9 @@ def read_afterthought(text: str, utterance: Utterance) -> Match | None:
     sparing = _SPARING.fullmatch(text)
     if "changes" in last and (sparing or _UNDO.fullmatch(text)):
         back = undoing(utterance.beliefs)
+        pending = steering.in_focus(utterance.beliefs)
+        if pending and not (sparing or acting.reversal(utterance.beliefs)):
+            return Match(intent=steering.CHOSEN, slots={"goal": pending.id, "verb": "stop"})
         spared = resolver.spared(sparing[1]) if sparing else back.keys()
         if not (changes := {key: change for key, change in back.items() if key in spared}):
             raise Unknown("I don't know how that was before, so I can't put it back.")

@@ -1,7 +1,6 @@
 """Promised switch-offs. The home surface keeps and pays them; these goals tell of them."""
 
 import json
-from collections.abc import Collection
 from typing import Any
 
 from nora.devices import Thing
@@ -19,25 +18,19 @@ from supervisor.skills.home.declaration import skill
 CANNOT_WAIT = 'That switch-off can\'t wait. Cancel it, or say "leave it on".'
 PAID = "no switch-off is owed to them"
 
-
-def owed(beliefs: Beliefs) -> dict[str, Any]:
-    return dict(beliefs.cell.get("world/home/debts", {}))
+Debt = dict[str, Any]  # As the home surface keeps it.
 
 
-def _things(ids: Collection[str], beliefs: Beliefs) -> list[Thing]:
-    debts, catalogue = owed(beliefs), catalogue_of(beliefs)
-    names = {key: debts.get(key, {}).get("name", "device") for key in ids}
-    return [replies.known({"id": key, "name": name}, catalogue) for key, name in names.items()]
+def owed(beliefs: Beliefs) -> list[Debt]:
+    return list(beliefs.cell.get("world/home/debts", []))
 
 
-def errand(ids: Collection[str], beliefs: Beliefs) -> str:
-    debts, alike = owed(beliefs), dict[str, list[str]]()
-    for key in ids:
-        alike.setdefault(json.dumps(debts[key]["change"], sort_keys=True), []).append(key)
-    errands = [
-        replies.errand(json.loads(change), _things(keys, beliefs), catalogue_of(beliefs))
-        for change, keys in alike.items()
-    ]
+def errand(debts: list[Debt], beliefs: Beliefs) -> str:
+    catalogue, alike = catalogue_of(beliefs), dict[str, dict[str, Thing]]()
+    for debt in debts:
+        things = alike.setdefault(json.dumps(debt["change"], sort_keys=True), {})
+        things[debt["id"]] = replies.known(debt, catalogue)
+    errands = [replies.errand(json.loads(c), [*ts.values()], catalogue) for c, ts in alike.items()]
     return listing(errands, most=3)
 
 
@@ -46,8 +39,8 @@ def tag_of(goal: Goal) -> str:
     return str(goal.args.get("tag") or f"{goal.id} {goal.created:.3f}")
 
 
-def owed_by(goal: Goal, beliefs: Beliefs) -> dict[str, Any]:
-    return {key: debt for key, debt in owed(beliefs).items() if debt["tag"] == tag_of(goal)}
+def owed_by(goal: Goal, beliefs: Beliefs) -> list[Debt]:
+    return [debt for debt in owed(beliefs) if debt["tag"] == tag_of(goal)]
 
 
 def waiting_for(goal: Goal) -> Decision:
@@ -86,7 +79,7 @@ def keep_promise(goal: Goal, verb: Verb, sweeping: bool, beliefs: Beliefs) -> st
     if not (debts := owed_by(goal, beliefs)):
         return ""
     # "Stop everything" must neither cut a PC early, nor leave a heater on for good.
-    spared = sweeping and not any(debt["lent"] for debt in debts.values())
+    spared = sweeping and not any(debt["lent"] for debt in debts)
     if spared or goal.args.get("settle"):
         return f'I\'ll still {errand(debts, beliefs)}, unless you say "leave it on".'
     return CANNOT_WAIT if verb == "pause" else ""
@@ -97,19 +90,21 @@ def adopt_debts(event: dict[str, Any], beliefs: Beliefs) -> Decision:
     """Each debt has a goal, so that it is listed and can be stopped, whoever ran it up."""
     if "debts" not in event:
         return Decision()
-    told_of, orphans = set(map(tag_of, beliefs.goals.values())), dict[str, list[str]]()
-    for key, debt in owed(beliefs).items():
+    told_of, orphans = set(map(tag_of, beliefs.goals.values())), dict[str, list[Debt]]()
+    for debt in owed(beliefs):
         if debt["tag"] not in told_of:
-            orphans.setdefault(debt["tag"], []).append(key)
+            orphans.setdefault(debt["tag"], []).append(debt)
     titles = {
-        tag: f"{upper_first(errand(ids, beliefs))} as promised" for tag, ids in orphans.items()
+        tag: f"{upper_first(errand(its, beliefs))} as promised" for tag, its in orphans.items()
     }
     return sum((begin(owing, title, PAID, tag=tag) for tag, title in titles.items()), Decision())
 
 
 @skill.hears(changes=True)
 def waive(request: Request, beliefs: Beliefs) -> Decision:
-    what = replies.names(_things(request["things"], beliefs), catalogue_of(beliefs))
+    catalogue, debts = catalogue_of(beliefs), {debt["id"]: debt for debt in owed(beliefs)}
+    things = [replies.known(debts[key], catalogue) for key in request["things"] if key in debts]
+    what = replies.names(things, catalogue) or "it"
     return begin(waiving, f"Leave {what} {request['as']}", PAID, devices=request["things"])
 
 

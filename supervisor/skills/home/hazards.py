@@ -9,6 +9,7 @@ from nora.language.phrasing import clock_time, listing, sentence, the
 from nora.language.text import plain, words
 from nora.messages import Verb
 from nora.settings.home import HomeSettings
+from supervisor import steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
     Decision,
@@ -33,9 +34,10 @@ SENSED = {
     "moisture": "a leak",
 }
 _ACKNOWLEDGEMENT = re.compile(
-    r"((ok|all right|thanks|thank you|(i )?got it|i know|i heard( you)?|understood|acknowledged?"
-    r"|stop|silence|dismiss|cancel|(be )?quiet|shut up|hush|(that is )?enough"
-    r"|(it is )?(a )?false alarm)( it| that| (the|that) (\w+ ){0,3}(alarm|alert|warning))? ?)+"
+    r"((ok|all right|thanks|thank you|stop|cancel|(be )?quiet|shut up|hush|(that is )?enough"
+    r"|(?P<plainly>(i )?got it|i know|i heard( you)?|understood|acknowledged?|silence|dismiss"
+    r"|(it is )?(a )?false alarm))"
+    r"( it| that| (the|that) (?P<which>(\w+ ){0,3})(alarm|alert|warning))? ?)+"
 )
 
 
@@ -47,7 +49,7 @@ def _warnings(beliefs: Beliefs) -> list[Goal]:
 def notice_hazard(event: dict[str, Any], beliefs: Beliefs) -> Decision:
     if not (sensor := event.get("hazard")):
         return Decision()
-    thing = catalogue_of(beliefs).things.get(sensor)
+    thing = (things := catalogue_of(beliefs).things).get(sensor)
     name, what = "a sensor", "danger"
     if thing:
         # The reading is called "smoke", and its device is what hangs on the wall.
@@ -55,8 +57,13 @@ def notice_hazard(event: dict[str, Any], beliefs: Beliefs) -> Decision:
         what = SENSED.get(thing.sort, what)
     open_already = [goal for goal in _warnings(beliefs) if goal.args["sensor"] == sensor]
     if not event["tripped"]:
+        if any(not goal.args["repeats"] for goal in open_already):
+            return Decision()  # Its trip has yet to be told.
         stops = sum((steer(goal.id, "stop") for goal in open_already), Decision())
-        return stops + (alert if open_already else say)(sentence(f"{name} is clear now"))
+        # One device may sense two things.
+        others = {things[k].device for k in beliefs.world("home/hazards", {}) if k in things}
+        news = f"no longer detecting {what}" if thing and thing.device in others else "clear now"
+        return stops + (alert if open_already else say)(sentence(f"{name} is {news}"))
     if open_already:
         return Decision()
     title, done_when = f"Warn you that {name} has detected {what}", "it is clear, or acknowledged"
@@ -68,7 +75,7 @@ def warning(goal: Goal, beliefs: Beliefs) -> Decision:
     name, what, repeats = (goal.args[key] for key in ("name", "what", "repeats"))
     hazard = beliefs.world("home/hazards", {}).get(goal.args["sensor"])
     if hazard is None:  # It cleared before it could be told.
-        return alert(sentence(f"{name} detected {what}")) + finish()
+        return alert(sentence(f"{name} detected {what}, but no longer does")) + finish()
     if not hazard["seen"] or (repeats and not beliefs.has("home")):
         when = f" at {clock_time(hazard['at'])}" if hazard["at"] else ""
         news = f"{name} detected {what}{when}, and I can't tell whether it has cleared"
@@ -77,7 +84,11 @@ def warning(goal: Goal, beliefs: Beliefs) -> Decision:
         news += "" if hazard["at"] else ", but I don't know how old that report is"
     seconds = beliefs.settings.of(HomeSettings).alert_seconds
     seconds *= SLOWER if repeats >= SLOWER_AFTER_REPEATS else 1
-    return alert(f"Warning! {sentence(news)}") + revise(repeats=repeats + 1) + wait_for(seconds)
+    return (
+        alert(f"Warning! {sentence(news)}")
+        + revise(repeats=repeats + 1, told_at=beliefs.now)
+        + wait_for(seconds)
+    )
 
 
 @skill.objects(warning)
@@ -93,9 +104,14 @@ def hear_acknowledgement(text: str, beliefs: Beliefs) -> Match | None:
         return None
     if not (found := _ACKNOWLEDGEMENT.fullmatch(plain(text) or words(text))):
         return None
-    # "Cancel the seven o'clock alarm" is not about the smoke.
-    described = set(found[0].partition("the ")[2].split()[:-1])
+    # "Cancel the seven o'clock alarm" is not about the smoke, nor is thanks for something else.
+    described, focus = set((found["which"] or "").split()), beliefs.focus
     meant = [g for g in warnings if described <= {*words(g.title).split(), "fire", "water", "co"}]
+    other_work = steering.in_focus(beliefs) not in (None, *warnings)
+    if not (
+        found["plainly"] or found["which"] is not None or (found[0] == "stop" and not other_work)
+    ):
+        meant = [goal for goal in meant if goal.args.get("told_at", 0) >= focus.at]
     return reading(acknowledge, goals=[goal.id for goal in meant]) if meant else None
 
 

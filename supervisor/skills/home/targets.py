@@ -171,7 +171,10 @@ class _Search:
     def run(self, default: str) -> list[Thing]:
         phrase, catalogue = self.phrase, self.catalogue
         if phrase.pronoun and not phrase.said and not phrase.located and self.resolver.recent:
-            return self._fitting_or_raise({thing.id for thing in self.resolver.recent})
+            recent = {thing.id for thing in self.resolver.recent}
+            if self.harmless and len(recent) == 1 and not self._fitting(recent):
+                recent |= self._trimmed_alike(list(tokens(self.resolver.recent[0].name)))
+            return self._fitting_or_raise(recent, {thing.id for thing in self.resolver.recent})
         meant = {t.id for t in self.resolver.recent} & catalogue.tagged.get(phrase.tag, set())
         if phrase.pronoun and meant and not phrase.located:  # "Those lights".
             return self._fitting_or_raise(meant)
@@ -310,7 +313,8 @@ class _Search:
 
     def _category(self, tag: str, plural: bool) -> list[Thing]:
         phrase, catalogue = self.phrase, self.catalogue
-        tag = "light" if tag == "lamp" and not catalogue.tagged.get(tag) else tag
+        if not catalogue.tagged.get(tag):
+            tag = {"lamp": "light", "plug": "switch"}.get(tag, tag)
         tagged = catalogue.tagged.get(tag, set())
         # "All the fans" stays in the room: a fan elsewhere is rarely what a person can feel.
         widened = phrase.every and (tag != "fan" or self.harmless)
