@@ -1,8 +1,8 @@
 """The home: command latency by size, replies and disk writes under load, outages, and real data.
 
-python -m benchmarks.home [commands] [load] [outage] [corpus] [spoken]
+python -m benchmarks.home [commands] [load] [outage] [corpus] [spoken] [usual]
 
-`corpus` needs the shared data. `spoken` plays two minutes of audio, so it runs only if named.
+`corpus` needs the shared data. `spoken` and `usual` play minutes of audio, so they run only if named.
 """
 
 import multiprocessing

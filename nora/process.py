@@ -81,11 +81,18 @@ async def _supervised(main: Main, home: Home) -> int:
         task.cancel()
 
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+    asyncio.get_running_loop().set_exception_handler(_unless_replaced)
     _feed_watchdog()
     name = sys.modules["__main__"].__package__ or "main"
     with closing(Doorbell(home, name, RESTART, start_again)), suppress(asyncio.CancelledError):
         await task
     return status
+
+
+def _unless_replaced(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """After a restore, callbacks meet the old cell until the process has started again."""
+    if not isinstance(context.get("exception"), CellGone):
+        loop.default_exception_handler(context)
 
 
 def _feed_watchdog() -> None:

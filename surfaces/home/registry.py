@@ -33,6 +33,7 @@ class Registry:
         self.unmatched: list[tuple[str, str]] = []  # Settings' entries that name no device.
         self._guards: dict[str, str] = {}  # From another announcement, or another part of a device.
         self._merge(adapters)
+        self._tell_apart()
         self._named = self._index()
         for name in settings.ignore:
             for thing in self._listed(name, "ignore"):
@@ -116,6 +117,18 @@ class Registry:
                 for part in (p for p in parts if p.kind in ("cover", "lock") and guard_of(p)):
                     relays = (p.id for p in parts if p.kind in ("switch", "scene"))
                     self._guards |= dict.fromkeys(relays, guard_of(part))
+
+    def _tell_apart(self) -> None:
+        """A serial number stays in a name if nothing else distinguishes it."""
+        alike: dict[tuple[str, str], list[Thing]] = {}
+        for thing in self.things.values():
+            alike.setdefault((thing.room, name_key(thing.name)), []).append(thing)
+        for things in (things for things in alike.values() if len(things) > 1):
+            announced = [self.entities[thing.id].thing for thing in things]
+            names = [spoken(each.name.rpartition("/")[2]) for each in announced]
+            for thing, each, name in zip(things, announced, names, strict=True):
+                if len(set(names)) > 1:
+                    thing.name, thing.device = name, spoken(each.device.rpartition("/")[2])
 
     def _absorb(self, double: Thing, twins: list[Thing]) -> None:
         """The second announcement may know the room, or that a relay opens a gate."""

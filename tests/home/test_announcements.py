@@ -231,3 +231,18 @@ def test_bad_settings_name_their_cause(tmp_path, text, cause):
     with pytest.raises(BadInput, match=cause) as error:
         Settings(Home(tmp_path), f"[home]\n{text}")
     assert "hunter2" not in str(error.value)
+
+
+def test_a_serial_stays_where_only_it_tells_two_apart():
+    lamps = dict.fromkeys(("Lamp 100200", "Lamp 100300", "Fan 100400"), "light")
+    registry = found((LIST, device_list(lamps)))
+    assert [t.name for t in registry.things.values()] == ["Lamp 100200", "Lamp 100300", "Fan"]
+
+
+@pytest.mark.parametrize(
+    ("name", "sort"),
+    [("Nursery Smoke Detector", "smoke"), ("Gas leak sensor", "gas"), ("Smoke machine", "")],
+)
+def test_a_sensor_with_no_class_is_an_alarm_if_its_name_says_so(name, sort):
+    registry = found(("homeassistant/binary_sensor/x/config", {"name": name, "stat_t": "x"}))
+    assert [thing.sort for thing in registry.things.values()] == [sort]
