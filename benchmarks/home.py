@@ -2,7 +2,7 @@
 
 python -m benchmarks.home [commands] [load] [outage] [corpus] [spoken] [usual]
 
-`corpus` needs the shared data. `spoken` and `usual` play minutes of audio, so they run only if named.
+`corpus` needs the shared data. `spoken` and `usual` play minutes of audio, and run only if named.
 """
 
 import multiprocessing

@@ -92,8 +92,7 @@ def progress(goal: Goal) -> str:
     title, report = goal.title.rstrip(".?!"), goal.progress
     match goal.status:
         case Status.DONE | Status.FAILED:
-            how = "That's done" if goal.status == Status.DONE else "That has ended"
-            return f"{how}. {goal.outcome}".strip()
+            return f"That has ended. {goal.outcome}".strip()
         case Status.STOPPED:
             return f"{title}: stopped."
         case Status.SUSPENDED:

@@ -19,7 +19,7 @@ _CONTRACTIONS = [
     (r"'ll\b", " will"),
     (r"'d\b", " would"),
     (r"\bokay\b", "ok"),
-    (r"\b(on|off) line\b", r"\1line"),
+    (r"\b(on|off)[ -]line\b", r"\1line"),
     (r"\bnevermind\b", "never mind"),
 ]
 _CONTRACTED = re.compile("|".join(pattern for pattern, _ in _CONTRACTIONS))

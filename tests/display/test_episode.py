@@ -66,7 +66,7 @@ def ask_meanwhile(talk, porch):
     [goal] = (load_goal(talk.cell, item.value["id"]) for item in talk.cell.items("goals/"))
     asked_at = talk.now
     assert "garden" in talk.say("Nora, what model is the garden camera?", until="Axis 3106")
-    assert "garden camera" in transcript(talk.played(asked_at)).lower()
+    assert "garden camera" in transcript(talk.played(asked_at), "Garden, garage, porch.").lower()
     later = load_goal(talk.cell, goal.id)
     assert (later.status, later.cycles, later.owed) == (Status.WAITING, goal.cycles, goal.owed)
     eventually(lambda: porch.hang_up() or load_goal(talk.cell, goal.id).status == Status.DONE)

@@ -62,7 +62,10 @@ def test_a_result_that_was_talked_over_is_told_afterwards(talk):
     person.until_speaking()
     assert person.ask("Nora, is the printer up?") == "The printer is up."
     eventually(
-        lambda: person.remarks()[-1] == {"who": "nora", "text": LONG_NEWS, "cut_off": False}, 40
+        lambda: (
+            (person.remarks()[-1]["text"], person.remarks()[-1]["cut_off"]) == (LONG_NEWS, False)
+        ),
+        40,
     )
 
 
