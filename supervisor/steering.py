@@ -91,7 +91,9 @@ def by_id(goal_id: str, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
 def progress(goal: Goal) -> str:
     title, report = goal.title.rstrip(".?!"), goal.progress
     match goal.status:
-        case Status.DONE | Status.FAILED:
+        case Status.DONE:  # Not "ended": the timer that it set may still be running.
+            return f"I've done that. {goal.outcome}".strip()
+        case Status.FAILED:
             return f"That has ended. {goal.outcome}".strip()
         case Status.STOPPED:
             return f"{title}: stopped."
