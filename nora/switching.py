@@ -72,8 +72,13 @@ def putting_back(wanted: Values, before: Values) -> Values:
 
 
 def ending(wanted: Values, before: Values) -> Values:
-    """What follows a change that was made for a while: on is followed by off, however it was."""
+    """What follows a change that was made for a while.
+
+    On is followed by off, however it was. Off is followed by what there was before.
+    """
     back = putting_back(wanted, before)
+    if is_switch_off(wanted) and back and back != {"position": 100}:
+        return {} if back in (wanted, {"position": 0}) else back
     if wanted.keys() == {"state"} or not back:
         if state := OPPOSITES.get(wanted.get("state", "")):
             return {"state": state}

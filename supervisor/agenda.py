@@ -41,6 +41,7 @@ class Agenda:
                 self._children[goal.parent].append(goal)
         self.changed = dict(self.goals)
         self.speakers: dict[str, set[str]] = {}  # The goals that spoke in this step, by to whom.
+        self.announced_at = 0.0  # Of the latest alert, or line that answered nobody.
 
     def create(self, op: Create, parent: Goal | None, **fields: Any) -> Goal:
         if len(self.goals) >= MAX_OPEN_GOALS:
@@ -143,5 +144,7 @@ class Agenda:
             } | line
             if text and not root.read_only:
                 self.speakers.setdefault(root.conversation or ROOM, set()).add(root.id)
+        if text and (line.get("kind") == "alert" or not (goal or line.get("intent"))):
+            self.announced_at = self.clock.wall()
         if text:
             self.cell.append("say", Line(text=text, expires=self.clock.wall() + seconds, **line))

@@ -110,13 +110,23 @@ def _verdict(text: str) -> bool | None:
     return None if order else yes_or_no(text)
 
 
+def is_nod(text: str) -> bool:
+    return bool(_NOD.fullmatch(plain(text)))
+
+
+def is_talked_over(asked_at: float, text: str, beliefs: Beliefs) -> bool:
+    """Whether Nora has since said something else that this could be the reply to."""
+    return asked_at < max(beliefs.announced_at, beliefs.focus.goal_at * is_nod(text))
+
+
 def expected(text: str, beliefs: Beliefs) -> Decision | None:
     """One of the choices of an open question, or a yes or no to one that invites it."""
     verdict = _verdict(text)
     for goal, question in _open(beliefs):
         just_asked = question.put_at >= beliefs.focus.at
+        just_asked &= not is_talked_over(question.put_at, text, beliefs)
         heard = question.put_at <= beliefs.said_at  # It may have been put again since this yes.
-        if verdict and not just_asked and _NOD.fullmatch(plain(text)):
+        if verdict and not just_asked and is_nod(text):
             return None
         if question.kind != "open":
             if verdict and question.kind == "confirm":

@@ -47,6 +47,7 @@ class Beliefs:
     conversation: str = ROOM  # Whose focus that is.
     now: float = 0
     said_at: float = math.inf  # When the intent in hand was written.
+    announced_at: float = 0  # When Nora last broke in with an alert, or with news.
     consulted: dict[str, None] = field(default_factory=dict)  # In order, since it was cleared.
     meaning: Meaning = field(default_factory=Meaning)
     # Routes an utterance as if it had been said, for skills that are made of other requests.

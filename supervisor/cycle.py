@@ -69,6 +69,7 @@ class Supervisor:
     def step(self) -> float | None:
         """Run every cycle that is due. Returns the seconds until one will be due unprompted."""
         self.beliefs.effectors, self.beliefs.now = self._bus.effectors, self._clock.wall()
+        self.beliefs.announced_at = self._agenda.announced_at
         intents = self.cell.unread("intents")
         self.beliefs.consulted.clear()
         with self.cell.transaction(synced=self._must_last(intents)):

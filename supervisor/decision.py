@@ -42,6 +42,7 @@ class Steer(BaseModel):
     verb: Verb
     text: str = ""
     args: dict[str, Any] = {}  # An amendment of the goal's arguments, and of its running calls'.
+    wakes: bool = False  # The amendment ends its wait.
 
 
 class Store(BaseModel):

@@ -240,7 +240,11 @@ class Router:
         options = focus.clarification.options
         if "yes" in options and answers.asked_since(self._beliefs):
             return None
-        if chosen := answers.choice(intent.text, list(options)):
+        chosen = answers.choice(intent.text, list(options))
+        if chosen == "yes" and answers.is_talked_over(focus.at, intent.text, self._beliefs):
+            again = Reading(Decision(clarification=focus.clarification), replies=True)
+            return None if answers.is_nod(intent.text) else again
+        if chosen:
             if reading := self._handle(intent, options[chosen]):
                 reading.decision.last_resort = False
             return reading and reading._replace(replies=True)

@@ -91,10 +91,10 @@ def by_id(goal_id: str, verb: Verb, text: str, beliefs: Beliefs) -> Decision:
 def progress(goal: Goal) -> str:
     title, report = goal.title.rstrip(".?!"), goal.progress
     match goal.status:
-        case Status.DONE:  # Not "ended": the timer that it set may still be running.
-            return f"I've done that. {goal.outcome}".strip()
-        case Status.FAILED:
-            return f"That has ended. {goal.outcome}".strip()
+        case Status.DONE | Status.FAILED:
+            # The timer that it set may still be running, and what it found may have changed.
+            ended = "I've done that." if goal.status == Status.DONE else "That has ended."
+            return f"{ended} At the time I said: {goal.outcome}" if goal.outcome else ended
         case Status.STOPPED:
             return f"{title}: stopped."
         case Status.SUSPENDED:

@@ -111,10 +111,55 @@ def test_the_end_of_a_boost_raises_nothing_that_was_turned_down_since(home, clie
 
 
 def test_a_stop_never_starts_anything(home, client, say):
+    say("turn on the heater")
     reply = client.say("turn the heater off for an hour")
     assert reply == "The heater is off. I'll turn on the heater in 1 hour."
     assert say("stop everything").endswith("So I won't turn on the heater.")
-    assert home.commands == [OFF]
+    assert home.commands == [ON, OFF]
+
+
+def test_off_for_a_while_ends_as_it_was_before(home, say):
+    say("turn on the fan")
+    say("turn off the heater")
+    home.commands.clear()
+    say("turn off the fan and the heater for 1 second")
+    assert [name for name, change in home.commands if change == {"state": "ON"}] == ["Fan"]
+
+
+@pytest.mark.parametrize(
+    "later", ["turn off the heater", "leave it off", "turn off the heater in 5 minutes"]
+)
+def test_a_later_switch_off_drops_the_restart(client, say, later):
+    say("turn on the heater")
+    client.say("turn off the heater for an hour")
+    assert client.say("what's scheduled") == "I'll turn on the heater in 1 hour."
+    assert client.say(later).endswith("So I won't turn on the heater.")
+    assert "turn on" not in client.say("what's scheduled")
+    client.say("leave the heater on")
+    eventually(lambda: say("stop everything") == "There's nothing to stop.")
+
+
+def test_a_second_off_for_a_while_moves_the_restart(home, client, say):
+    say("turn on the heater")
+    client.say("turn off the heater for an hour")
+    say("turn off the heater for 1 second")
+    assert home.commands == [ON, OFF, OFF, ON]
+    assert say("what's scheduled") == "Nothing is scheduled."
+
+
+def test_nothing_is_restarted_after_its_promised_end(client, say):
+    client.say("turn on the heater for ten minutes")
+    assert say("turn off the heater for an hour") == "The heater is off."
+    assert say("what's scheduled") == "I'll turn off the heater in 10 minutes."
+    say("stop everything")
+
+
+@pytest.mark.parametrize("words", ["cancel the fan timer", "stop the timer on the fan"])
+def test_cancelling_one_devices_switch_off_keeps_the_others(client, say, words):
+    client.say("turn off the heater and the fan in 20 minutes")
+    assert say(words) == "Okay, I'll leave the fan on."
+    assert say("do I have any timers").endswith("I'll turn off the heater in 20 minutes.")
+    say("leave the heater on")
 
 
 def test_one_yes_covers_unlocking_for_a_while_and_its_end(home, say):

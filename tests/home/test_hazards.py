@@ -10,8 +10,8 @@ from tests.support.household import BASE
 
 DEVICES = {"Hall/smoke alarm": "smoke", "Kitchen/gas detector": "gas", "Boiler/CO alarm": "co"}
 DEVICES |= {"Cellar/leak sensor": "leak", "Rain gauge": "leak", "Lamp": "light"}
-DEVICES |= {"Dead sensor": "leak"}
-OPTIONS = 'no_alerts = ["rain gauge"]\n[display]\nport = 0\n'
+DEVICES |= {"Dead sensor": "leak", "Door": "lock"}
+OPTIONS = 'allow = ["locks"]\nno_alerts = ["rain gauge"]\n[display]\nport = 0\n'
 SMOKE = "Warning! The hall smoke alarm is detecting smoke."
 
 
@@ -51,6 +51,35 @@ def test_anyone_can_acknowledge_it_and_it_stays_quiet_until_it_trips_again(home,
     assert told("Warning", times=2) == SMOKE
     home.report("Hall/smoke alarm", smoke=False)
     eventually(lambda: not warnings(nora))
+
+
+@pytest.mark.parametrize(
+    ("words", "reply"),
+    [
+        ("okay", "Okay. I'll tell you when the hall smoke alarm is clear."),
+        ("yes", "Shall I unlock the door?"),
+    ],
+)
+def test_the_reply_to_a_warning_is_no_yes_to_an_earlier_question(home, say, told, words, reply):
+    assert say("unlock the door") == "Shall I unlock the door?"
+    home.report("Hall/smoke alarm", smoke=True)
+    told(SMOKE)
+    assert say(words).endswith(reply)
+    home.report("Hall/smoke alarm", smoke=False)
+    told("is clear now")
+    say("stop everything")
+    assert home.commands == []
+
+
+def test_an_okay_to_other_news_is_no_yes_either(home, client, say, told):
+    client.say("tell me when the lamp is on")
+    told("I'll tell you")
+    say("unlock the door")
+    home.report("Lamp", state="ON")
+    told("The lamp is on")
+    say("okay")
+    say("stop everything")
+    assert home.commands == []
 
 
 def test_talk_of_something_else_does_not_silence_it(home, nora, client, say, told):

@@ -48,6 +48,13 @@ def test_everything_off_reaches_lights_and_fans_and_names_the_plugs(home, say, l
     assert dict(home.commands).keys() == FREE
 
 
+def test_them_means_those_that_she_listed(home, say, lit):
+    lit(*LAMPS[:2])
+    say("which lights are on")
+    say("turn them off")
+    assert dict(home.commands).keys() == set(LAMPS[:2])
+
+
 @pytest.mark.parametrize(
     ("answer", "reply", "left"),
     [
@@ -159,7 +166,7 @@ def test_what_was_named_needs_no_question(say, lit, text, reply):
 def test_them_is_no_name(home, say, lit):
     lit("Saw", "Study/desk lamp")
     say("what is on")
-    assert say("turn them off").endswith(f"Shall I turn off {ALL_PLUGS}?")
+    assert say("turn them off") == "The desk lamp is off. Shall I turn off the saw?"
     say("no")
     assert on(home) == {"Saw"}
     say("is the saw on")

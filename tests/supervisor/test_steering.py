@@ -46,7 +46,7 @@ def test_progress_says_what_the_call_reported(desk):
 def test_progress_of_what_has_just_ended_is_its_outcome(desk):
     desk.say("survey the house")
     desk.emit("result", ["cellar"])
-    assert desk.say("are you done yet") == "I've done that. I saw the cellar."
+    assert desk.say("are you done yet") == "I've done that. At the time I said: I saw the cellar."
 
 
 def test_that_is_the_goal_last_spoken_of(busy):

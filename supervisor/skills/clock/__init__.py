@@ -17,6 +17,7 @@ from supervisor.decision import Decision, clarify, finish, giving_way, qualified
 from supervisor.skill import Request, Skill
 from supervisor.skills.clock import choosing, orders, wording
 from supervisor.skills.clock.orders import Order
+from supervisor.skills.home.acting import outlook
 
 MAX_CHARACTERS = 300
 OFFERED_ALOUD = 5
@@ -158,7 +159,7 @@ def tell(request: Request, beliefs: Beliefs) -> Decision | None:
 def everything(_: Request, beliefs: Beliefs) -> Decision:
     each = (choosing.scheduled(kind, beliefs) for kind in get_args(Kind))
     told = [wording.status(items, beliefs.now) for items in each if items]
-    return say(" ".join(told) or "Nothing is scheduled.")
+    return say(" ".join([*told, outlook(beliefs)]).strip() or "Nothing is scheduled.")
 
 
 @skill.hears(changes=True)
@@ -225,6 +226,8 @@ def _none_such(order: Order, beliefs: Beliefs) -> Decision | None:
     if not order.kind or order.kind == "request" or (order.kind == "alarm" and order.name):
         return None  # A smoke alarm, say.
     answer = say(wording.none_such(order, choosing.scheduled(order.kind, beliefs), beliefs.now))
+    if (order.kind, order.verb) == ("timer", "ask") and (switching := outlook(beliefs)):
+        answer = say(switching) if order.name else answer + say(switching)
     # "The fan timer" may be another skill's goal.
     others = (order.name and beliefs.work) or (order.kind == "alarm" and order.verb == "stop")
     return giving_way(answer, bool(others))

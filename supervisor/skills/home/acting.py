@@ -9,7 +9,15 @@ from nora.goals import Goal, Result, load_goal
 from nora.language.durations import say_duration
 from nora.language.phrasing import listing, sentence, upper_first
 from nora.messages import Verb
-from nora.switching import Ruling, ending, is_switch_off, leaves_a_debt, putting_back, ruling
+from nora.switching import (
+    AT_REST,
+    Ruling,
+    ending,
+    is_switch_off,
+    leaves_a_debt,
+    putting_back,
+    ruling,
+)
 from supervisor import steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
@@ -19,6 +27,7 @@ from supervisor.decision import (
     Tool,
     begin,
     fail,
+    finish,
     giving_way,
     qualified,
     revise,
@@ -27,15 +36,15 @@ from supervisor.decision import (
     wait_for,
 )
 from supervisor.skill import Request, could_not
-from supervisor.skills.home import debts, replies
+from supervisor.skills.home import debts, replies, restarts
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of
 from supervisor.skills.home.declaration import skill
+from supervisor.skills.home.restarts import Step, change_of
 
 MAX_STEPS, STEPS_AT_ONCE = 100, 20
 REACHED = ("done", "moving", "started", "sent")
 MISSED = ("silent", "differs", "offline", "unsent")
 
-Step = dict[str, Any]  # The arguments of one call.
 Report = dict[str, Any]  # What came of it for one thing.
 
 
@@ -50,13 +59,9 @@ def _steps(changes: dict[str, Values], named: Collection[str], catalogue: Catalo
     return list(steps.values())
 
 
-def _change(step: Step) -> Values:
-    return {name: value for name, value in step.items() if name != "devices"}
-
-
 def _errand(step: Step, catalogue: Catalogue) -> str:
     things = [replies.known({"id": key, "name": "device"}, catalogue) for key in step["devices"]]
-    return replies.errand(_change(step), things, catalogue, 60 if things[0].guarded else 3)
+    return replies.errand(change_of(step), things, catalogue, 60 if things[0].guarded else 3)
 
 
 def _title(steps: list[Step], catalogue: Catalogue) -> str:
@@ -64,7 +69,7 @@ def _title(steps: list[Step], catalogue: Catalogue) -> str:
     merged: dict[str, Step] = {}
     for step in steps:
         scene = replies.known({"id": step["devices"][0], "name": ""}, catalogue).kind == "scene"
-        alike = json.dumps([_change(step), scene and step["devices"]], sort_keys=True)
+        alike = json.dumps([change_of(step), scene and step["devices"]], sort_keys=True)
         merged.setdefault(alike, {**step, "devices": []})["devices"] += step["devices"]
     return listing([_errand(step, catalogue) for step in merged.values()], most=3)
 
@@ -110,7 +115,7 @@ def _obeying(request: Request, beliefs: Beliefs) -> Decision:
 
 def _can_be_promised(steps: list[Step], catalogue: Catalogue) -> bool:
     return all(
-        is_switch_off(_change(step)) and _ruling(step, (), catalogue) < Ruling.GUARDED
+        is_switch_off(change_of(step)) and _ruling(step, (), catalogue) < Ruling.GUARDED
         for step in steps
     )
 
@@ -120,7 +125,7 @@ def only_switches_off(decision: Decision) -> bool:
     return bool(orders) and all(
         order.pursuit == qualified(switching)
         and not order.args["lasting"]
-        and all(is_switch_off(_change(step)) for step in order.args["steps"])
+        and all(is_switch_off(change_of(step)) for step in order.args["steps"])
         for order in orders
     )
 
@@ -132,6 +137,8 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
     delay, seen = args.get("delay", 0), args.get("seen", 0)
     if args.get("owing") and not args["steps"]:
         return debts.await_payment(goal, beliefs)
+    if args.get("dropped"):
+        return finish()
     if delay and (args["lasting"] or not _can_be_promised(args["steps"], catalogue)):
         return revise(delay=0, late=True) + wait_for(delay)
     fresh = [r for r in goal.results[args.get("earlier", 0) :] if int(r.id[1:]) > seen]
@@ -144,24 +151,45 @@ def switching(goal: Goal, beliefs: Beliefs) -> Decision:
         "quiet": False,
     }
     told = "" if args.get("quiet") else _account(fresh, goal, catalogue)
+    outranked, dropping = _outranked(fresh, goal, beliefs)
+    if args["lasting"]:  # A second "off for a while" takes the first one's end over.
+        state["inherited"] = args.get("inherited", {}) | outranked
+    elif outranked:
+        told = f"{told} So I won't {_title(_steps(outranked, (), catalogue), catalogue)}.".strip()
     if calls := _next_wave(state["steps"], goal, beliefs) + _retries(fresh, goal, beliefs):
-        return say(told) + revise(**state) + Decision(tools=calls)
+        return dropping + say(told) + revise(**state) + Decision(tools=calls)
     # A crash can take the report of a start, but not its debt.
     unsure = args["lasting"] and any(result.code == "unknown" for result in fresh)
     if not (state["reports"] or unsure):
         return fail(could_not(goal, state["errors"][0]))
-    return _what_follows(goal, state, f"{told} {args['note']}".strip(), unsure, catalogue)
+    return dropping + _what_follows(goal, state, f"{told} {args['note']}".strip(), unsure, beliefs)
+
+
+def _outranked(
+    results: list[Result], goal: Goal, beliefs: Beliefs
+) -> tuple[dict[str, Values], Decision]:
+    """The restarts that these switch-offs come before, and what drops them."""
+    offs = [r for r in results if r.args.get("state") in AT_REST]
+    ids = {each["id"] for r in offs for each in r.value or () if each["verdict"] != "left"}
+    delay = goal.args.get("delay", 0)
+    waiting = restarts.pending(beliefs, delay) if ids else {}
+    outranked = {key: change for key, change in waiting.items() if key in ids}
+    return outranked, restarts.drop(outranked, beliefs, delay)
 
 
 def _what_follows(
-    goal: Goal, state: dict[str, Any], told: str, unsure: bool, catalogue: Catalogue
+    goal: Goal, state: dict[str, Any], told: str, unsure: bool, beliefs: Beliefs
 ) -> Decision:
     """Every step has been answered. The goal ends, or waits for what will put things back."""
     reports, delay, lasting = state["reports"], goal.args.get("delay", 0), goal.args["lasting"]
     owed = any(report.get("owed") for report in reports) and (delay or lasting)
-    if back := _steps(_endings(reports) if lasting else {}, (), catalogue):
+    catalogue, ends = catalogue_of(beliefs), _endings(reports, state, lasting, beliefs)
+    # What may have been off all along is started only by name, or after a yes.
+    named = [r["id"] for r in reports if r["id"] in ends and r["before"]]
+    named += [key for key in _named(goal) if key in ends]
+    if back := _steps(ends, named, catalogue):
         told += f" I'll {_title(back, catalogue)} in {say_duration(lasting)}."
-        told += _if_agreed(back, _devices(back), catalogue)
+        told += _if_agreed(back, named, catalogue)
     elif not (owed or unsure):
         fine = all(report["verdict"] in (*REACHED, "left") for report in reports)
         ended = End(succeeded=fine and not state["errors"], outcome=told, findings=reports)
@@ -170,7 +198,7 @@ def _what_follows(
     state |= {"owing": bool(owed or unsure), "delay": 0, "lasting": 0}
     if not back:
         return say(told) + revise(**state) + debts.waiting_for(goal)
-    return say(told) + revise(**state, named=_devices(back), late=True) + wait_for(lasting)
+    return say(told) + revise(**state, named=named, late=True) + wait_for(lasting)
 
 
 def _if_agreed(steps: list[Step], named: Collection[str], catalogue: Catalogue) -> str:
@@ -211,11 +239,11 @@ def _next_wave(steps: list[Step], goal: Goal, beliefs: Beliefs) -> list[Tool]:
         effector = "home.set_guarded" if min(rulings) >= Ruling.GUARDED else "home.set"
         tool = Tool(name=effector, args=dict(step), purpose=_errand(step, catalogue))
         tool.named = [key for key in step["devices"] if key in named]
-        tool.promised = is_switch_off(_change(step)) and _is_unattended(goal, beliefs)
+        tool.promised = is_switch_off(change_of(step)) and _is_unattended(goal, beliefs)
         if args.get("delay"):
             tool.name = "home.promise"
             tool.args |= {"after": args["delay"], "tag": debts.tag_of(goal)}
-        elif args["lasting"] and leaves_a_debt(thing, _change(step)):
+        elif args["lasting"] and leaves_a_debt(thing, change_of(step)):
             tool.args |= {"lasting": args["lasting"], "tag": debts.tag_of(goal)}
             tool.purpose += f" for {say_duration(args['lasting'])}"
         calls.append(tool)
@@ -226,7 +254,7 @@ def _retries(results: list[Result], goal: Goal, beliefs: Beliefs) -> list[Tool]:
     """A switch-off that was promised for now and did not get through becomes a debt."""
     calls = []
     for result in results if _is_unattended(goal, beliefs) else ():
-        if result.source != "home.set" or not is_switch_off(_change(result.args)):
+        if result.source != "home.set" or not is_switch_off(change_of(result.args)):
             continue
         tried = [report["id"] for report in result.value or () if report["verdict"] in MISSED]
         if missed := result.args["devices"] if result.error else tried:
@@ -252,12 +280,17 @@ def _changed(reports: Iterable[Report]) -> list[Report]:
     return [r for r in reports if r["verdict"] in (*REACHED, "silent") and r["wanted"]]
 
 
-def _endings(reports: Iterable[Report]) -> dict[str, Values]:
+def _endings(
+    reports: Iterable[Report], state: dict[str, Any], lasting: float, beliefs: Beliefs
+) -> dict[str, Values]:
     """For what was changed for a while and left no debt, such as what was turned off."""
+    if not lasting:
+        return {}
     ends = {
         r["id"]: ending(r["wanted"], r["before"]) for r in _changed(reports) if not r.get("owed")
     }
-    return {key: change for key, change in ends.items() if change}
+    ends, off = ends | state["inherited"], restarts.off_by_then(lasting, beliefs)
+    return {key: change for key, change in ends.items() if change and key not in off}
 
 
 def reversal(beliefs: Beliefs) -> dict[str, Values]:
@@ -277,7 +310,7 @@ def asked_about(goal: Goal) -> dict[str, Values]:
     args = goal.owed[question.call].call.args
     change = {
         name: value
-        for name, value in _change(args).items()
+        for name, value in change_of(args).items()
         if name not in ("after", "lasting", "tag")
     }
     return dict.fromkeys(args["devices"], change)
@@ -288,6 +321,24 @@ def is_timed(goal: Goal) -> bool:
     return goal.pursuit == qualified(debts.owing) or bool(
         timed and goal.pursuit == qualified(switching)
     )
+
+
+def outlook(beliefs: Beliefs) -> str:
+    """What Nora is waiting to switch, soonest first."""
+    catalogue, owed = catalogue_of(beliefs), dict[tuple[str, int], list[debts.Debt]]()
+    for debt in debts.owed(beliefs):
+        owed.setdefault((debt["tag"], round(debts.seconds_left(debt))), []).append(debt)
+    plans = [(left, debts.errand(its, beliefs)) for (_, left), its in owed.items()]
+    for goal in beliefs.goals.values():
+        if goal.pursuit == qualified(switching) and goal.wake_at and goal.args["steps"]:
+            plans.append((round(goal.wake_at - beliefs.now), _title(goal.args["steps"], catalogue)))
+    told = [
+        f"{task} in {say_duration(left if left < 120 else round(left / 60) * 60)}"
+        if left > 0
+        else f"{task} as soon as I can"
+        for left, task in sorted(plans)
+    ]
+    return f"I'll {listing(told, most=5)}." if told else ""
 
 
 @skill.tidies(switching)

@@ -10,7 +10,7 @@ from nora.language.text import words
 from nora.switching import OPPOSITES
 from supervisor import steering
 from supervisor.beliefs import Beliefs
-from supervisor.skills.home import acting, debts, replies
+from supervisor.skills.home import acting, debts, replies, restarts
 from supervisor.skills.home.answering import enquire
 from supervisor.skills.home.catalogue import Catalogue, respelt
 from supervisor.skills.home.declaration import reading
@@ -30,6 +30,7 @@ _PART = re.compile(
     r" (?P<names>.+)"
 )
 _LEAVE_IT = re.compile(r"(?:no )?(?:leave|keep) (.+?) (on|running|going|open|unlocked|as it is)")
+_LEAVE_IT_OFF = re.compile(r"(?:no )?(?:leave|keep) (.+?) (off|closed|shut)")
 
 
 @dataclass
@@ -107,6 +108,19 @@ def read_waiver(text: str, utterance: Utterance) -> Match | None:
     return reading(debts.waive, things=ids, **{"as": found[2]}) if ids else None
 
 
+def read_no_restart(text: str, utterance: Utterance) -> Match | None:
+    """ "Leave it off", of something that is off for a while, is a plain switch-off."""
+    if not (found := _LEAVE_IT_OFF.fullmatch(text)):
+        return None
+    resolver, waiting = utterance.resolver, restarts.pending(utterance.beliefs)
+    phrase = resolver.phrase(found[1])
+    recent = {thing.id for thing in resolver.recent} or waiting.keys()
+    meant = resolver.spared(found[1]) if waiting and (phrase.said or phrase.located) else recent
+    change = {"state": "off" if found[2] == "off" else "closed"}
+    changes = {key: change for key in waiting if key in meant}
+    return reading(acting.obey, changes=changes, named=list(changes)) if changes else None
+
+
 def read_part_of_question(text: str, utterance: Utterance) -> Match | None:
     """ "Yes, but not the fridge", or "only the PC", when Nora has asked about several."""
     goal = utterance.beliefs.goals.get(utterance.beliefs.focus.goal or "")
@@ -121,7 +135,7 @@ def read_part_of_question(text: str, utterance: Utterance) -> Match | None:
     }
     if not picked & asked.keys():
         return None
-    named = list(changes) if found["yes"] or (found["only"] and len(picked) == 1) else []
+    named = list(changes) if found["yes"] or (found["only"] and len(changes) == 1) else []
     times = {name: goal.args.get(name, 0) for name in ("delay", "lasting")}
     return reading(acting.obey, changes=changes, named=named, instead_of=goal.id, **times)
 

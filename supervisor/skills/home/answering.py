@@ -63,7 +63,9 @@ def looking(goal: Goal, beliefs: Beliefs) -> Decision:
     condition = Condition(**goal.args["condition"])
     if len(reports) == 1 and form in ("is", "all"):
         return finish(_yes_or_no(*reports[0], condition, catalogue))
-    return finish(_survey(reports, form, condition, catalogue))
+    # "Them" then means those that she listed.
+    listed = [t.id for t, values in reports if _holds(t, values, condition) is (form != "all")]
+    return finish(_survey(reports, form, condition, catalogue), listed)
 
 
 def _before_outage(goal: Goal, beliefs: Beliefs) -> str:

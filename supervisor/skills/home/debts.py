@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from nora.deadline import Deadline, Now, read_clocks
 from nora.devices import Thing
 from nora.goals import Goal
 from nora.language.phrasing import listing, lower_first, sentence, upper_first
@@ -23,6 +24,11 @@ Debt = dict[str, Any]  # As the home surface keeps it.
 
 def owed(beliefs: Beliefs) -> list[Debt]:
     return list(beliefs.cell.get("world/home/debts", []))
+
+
+def seconds_left(debt: Debt) -> float:
+    seconds, after = debt["due"]
+    return Deadline(seconds, Now(*after)).left(read_clocks())
 
 
 def errand(debts: list[Debt], beliefs: Beliefs) -> str:

@@ -21,12 +21,13 @@ from supervisor.skills.home.afterthoughts import (
     Utterance,
     only_what_was,
     read_afterthought,
+    read_no_restart,
     read_part_of_question,
     read_waiver,
     undoing,
 )
 from supervisor.skills.home.aliases import read_alias
-from supervisor.skills.home.answering import enquire
+from supervisor.skills.home.answering import enquire, looking
 from supervisor.skills.home.catalogue import Catalogue, catalogue_of, squashed
 from supervisor.skills.home.declaration import has_broker, reading, skill
 from supervisor.skills.home.doubts import Ambiguous, NotUnderstood, Unfit, Unknown
@@ -98,11 +99,14 @@ def about_the_home(text: str, beliefs: Beliefs) -> Match | None:
     catalogue = catalogue_of(beliefs) if has_broker(beliefs) else _NO_HOME
     focus = beliefs.focus.match
     last = focus.slots if focus and focus.intent in skill.handlers else {}
-    recent = catalogue.sorted(catalogue.things.keys() & last.get("things", last.get("changes", ())))
+    listed = beliefs.just_found(looking) if "form" in last else None
+    spoken_of = listed or last.get("things", last.get("changes", ()))
+    recent = catalogue.sorted(catalogue.things.keys() & spoken_of)
     if not (has_broker(beliefs) or has_verb(said)):
         return None
     # The answer to a question about one thing has named it.
     named = last.get("named", [thing.id for thing in recent] if len(recent) == 1 else [])
+    named = [] if listed and len(last["things"]) > 1 else named
     if beliefs.now - beliefs.focus.at > FOLLOW_UP_SECONDS:
         last = {}
     resolver = Resolver(catalogue, recent, named=set(named))
@@ -136,6 +140,7 @@ def _attempts(utterance: Utterance) -> Iterator[Callable[[], Match | None]]:
             yield partial(_enquiry, text, utterance, asked)
         yield partial(read_alias, text, utterance.resolver)
         yield partial(read_waiver, text, utterance)
+        yield partial(read_no_restart, text, utterance)
         yield partial(read_part_of_question, text, utterance)
         yield partial(read_afterthought, text, utterance)
     if is_negated(said):

@@ -6,9 +6,11 @@ from typing import Any
 from nora.devices import RUNNING_WATTS, Condition
 from nora.goals import Goal
 from nora.language.phrasing import listing, lower_first, sentence
+from nora.language.text import plain
 from supervisor import reference, steering
 from supervisor.beliefs import Beliefs
 from supervisor.decision import (
+    Create,
     Decision,
     begin,
     call,
@@ -19,8 +21,8 @@ from supervisor.decision import (
     wait_for,
 )
 from supervisor.skill import Request, could_not
-from supervisor.skills.home import replies
-from supervisor.skills.home.acting import is_timed
+from supervisor.skills.home import debts, replies
+from supervisor.skills.home.acting import is_timed, switching
 from supervisor.skills.home.answering import describe, wording
 from supervisor.skills.home.catalogue import catalogue_of
 from supervisor.skills.home.declaration import skill
@@ -38,6 +40,10 @@ _FORMS = (
     re.compile(
         rf"(?:watch|monitor|keep an eye on) (?P<it>.+?) and {_TELL} {_WHEN} it (?P<event>.+)"
     ),
+)
+_CALLED_OFF = re.compile(
+    r"(?:cancel|(?:stop|delete|remove|forget)(?=.* timer\b)) (?:the timer (?:on|for) )?"
+    r"(the .+?)(?: timer)?"
 )
 
 
@@ -148,3 +154,17 @@ def cancel_delayed(request: Request, beliefs: Beliefs) -> Decision | None:
     delayed = [g for g in beliefs.work if is_timed(g)]
     goals = reference.named(request["subject"], delayed)
     return steering.apply(goals[0], "stop", "", beliefs) if len(goals) == 1 else None
+
+
+@skill.amends(switching)
+def cancel_part(goal: Goal, text: str, beliefs: Beliefs) -> Decision | None:
+    """Calling off one device's switch-off leaves those that were promised with it."""
+    found = _CALLED_OFF.fullmatch(plain(text))
+    promised = {d["id"] for d in debts.owed_by(goal, beliefs) if not d["lent"]} if found else set()
+    if not found or len(promised) < 2:
+        return None
+    decision = beliefs.understand(f"leave {found[1]} on")
+    waived = {
+        k for op in decision.goals if isinstance(op, Create) for k in op.args.get("devices", ())
+    }
+    return decision if waived and waived < promised else None
