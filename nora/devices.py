@@ -92,6 +92,8 @@ class Condition(BaseModel):
             return None if number is None else self._within(number)
         if state is None and (number is not None or (state := level) is None):
             return None
+        if state == "stopped" and self.state in ("open", "closed") and "position" not in values:
+            return None  # Some motors say so at either end too.
         match self.state:
             case "on" | "low":
                 return str(state).lower() not in _AT_REST

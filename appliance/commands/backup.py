@@ -16,9 +16,10 @@ from contextlib import closing
 from pathlib import Path
 
 from appliance.backups.contents import CELL, Omissions, is_backup, survey
-from nora.cell import file, recovery
+from nora.cell import Cell, file, recovery
 from nora.errors import BadInput, NoraError
 from nora.home import Home
+from nora.policy import OWNER
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -37,6 +38,9 @@ def run(args: Namespace) -> None:
         raise BadInput(f"{target.parent}: there is no such folder")
     left_out = Omissions()
     save(home, survey(home, left_out), target)
+    with closing(Cell.open(home, OWNER)) as cell:
+        for debt in cell.get("world/home/debts", []):
+            left_out.add(debt["name"], "a promised switch-off, which only this home will make")
     left_out.tell("Left out")
 
 

@@ -140,9 +140,18 @@ class Frigate(Adapter):
                 view.set_switch(camera, f"zone/{zone}", text != "OFF", now, retained)
             case [place, label] if text.isdigit() and label != "set" and self._learn(place):
                 self._learn_label(label)
+                if text == "0" and not retained:
+                    self._empty(place, label)
             case _:
                 return False
         return True
+
+    def _empty(self, place: str, label: str) -> None:
+        """Frigate counts none there, whether or not the end of their events gets through."""
+        for sighting in self._sightings.values():
+            if place in sighting.current and label in ("all", sighting.label):
+                zones = [zone for zone in sighting.current if zone != place]
+                sighting.current = [] if place == sighting.places[0] else zones
 
     def _streams(self, now: float) -> dict[str, str]:
         return {camera: self._view.stream(camera, now) for camera in self._view.cameras}

@@ -171,10 +171,13 @@ class States:
         return all(each) and (any(either) or not either) if signs else None
 
     def _keep_what_is_read(self, thing: str, readers: list[Reader], old: list[Reader]) -> None:
-        """A new announcement may drop a value, or look for signs of life somewhere else."""
-        for name in self._readings[thing].keys() - {reader.attribute for reader in readers}:
-            del self._readings[thing][name]
-        for _, name in {reader[:2] for reader in old} - {reader[:2] for reader in readers}:
+        """A new announcement may drop a value, or look for it or for signs of life elsewhere."""
+        readings, was, now = self._readings[thing], {r[:2] for r in old}, {r[:2] for r in readers}
+        for name in readings.keys() - {name for _, name in now}:
+            del readings[name]
+        for name in readings.keys() - {name for _, name in was & now}:
+            readings[name] = readings[name]._replace(heard=0, ended=True)
+        for _, name in was - now:
             self._signs[thing].pop(name, None)
         if not readers:
             del self._readings[thing]

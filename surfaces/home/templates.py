@@ -263,12 +263,16 @@ def extractor(source: str | None, **variables: Any) -> Callable[[Message], str]:
     if not source:
         return lambda message: message.text
     render, wants_json = template(source), "value_json" in source
+    wrapped = re.search(r"\bvalue_json\.value\b", source)
 
     def extract(message: Message) -> str:
         if len(message.payload) > MAX_INPUT_BYTES:
             raise TemplateFailed(f"a report for its template was over {MAX_INPUT_BYTES:,} bytes")
         if wants_json and message.json is None:
             return NONE if is_nothing(message.text) else render(value=message.text, **variables)
+        report = message.json if wrapped and isinstance(message.json, dict) else {}
+        if report.get("value", "") is None or report.keys() == {"time"}:
+            return NONE  # Z-Wave JS UI's templates would take its lack of a value for "on".
         return render(value=message.text, value_json=message.json, **variables)
 
     return extract

@@ -162,6 +162,13 @@ def test_cancelling_one_devices_switch_off_keeps_the_others(client, say, words):
     say("leave the heater on")
 
 
+def test_a_backup_names_the_promise_that_it_leaves_out(nora, client, say, tmp_path):
+    client.say("turn on the heater for an hour")
+    told = nora.command("backup", tmp_path / "nora.zip").stdout
+    assert "Left out (a promised switch-off, which only this home will make): Heater" in told
+    say("stop everything")
+
+
 def test_one_yes_covers_unlocking_for_a_while_and_its_end(home, say):
     assert say("unlock the door for 1 second") == "Shall I unlock the door for 1 second?"
     assert say("yes").endswith("The door is locked.")

@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from nora.devices import Condition
 from surfaces.home.adapters.climate import likely_unit
 from surfaces.home.adapters.discovery import Discovery
 from surfaces.home.entity import Link
@@ -15,6 +16,9 @@ TOPICS = {"name": "thing", "cmd_t": "c", "stat_t": "s"}
 TWO = {"temp_lo_cmd_t": "lo/c", "temp_lo_stat_t": "lo", "temp_hi_cmd_t": "hi/c"}
 TWO |= {"temp_hi_stat_t": "hi", "mode_stat_t": "m", "mode_cmd_t": "m/c"}
 THREE = TWO | {"temp_cmd_t": "t/c", "temp_stat_t": "t", "modes": ["off", "heat", "heat_cool"]}
+BAND = [("m", "heat"), ("lo", "18"), ("hi", "20")]
+ZWAVE_DIMMER = {"stat_val_tpl": '{{ "OFF" if value_json.value == 0 else "ON" }}'}
+ZWAVE_DOOR = {"uniq_id": "zwavejs2mqtt_1", "pl_on": 22, "pl_off": 23}
 RGB = {"rgb_cmd_t": "r/c", "rgb_stat_t": "r"}
 RGBW = {"rgbw_cmd_t": "r/c", "rgbw_stat_t": "r"}
 TUNABLE = RGB | {"bri_cmd_t": "b/c", "clr_temp_cmd_t": "k/c", "clr_temp_stat_t": "k"}
@@ -207,6 +211,9 @@ def heard(component, config, reports=()):
         ),
         ("device_tracker", {"pl_home": "in"}, [("s", "home")], {"state": "home"}),
         ("sensor", {"unit_of_meas": " "}, [("s", "idle")], {"value": "idle"}),
+        ("light", ZWAVE_DIMMER, [("s", {"value": 0}), ("s", {"time": 1, "value": None})], {}),
+        ("light", ZWAVE_DIMMER, [("s", {"value": 0}), ("s", {"time": 1})], {}),
+        ("binary_sensor", ZWAVE_DOOR, [("s", "23"), ("s", "254")], {}),
     ],
 )
 def test_what_is_believed(component, config, reports, values):
@@ -325,6 +332,16 @@ def test_what_is_believed(component, config, reports, values):
             {"state": "armed"},
             [("c", "B")],
         ),
+        ("climate", TWO, BAND, {"target": 19}, [("lo/c", "19")]),
+        ("climate", TWO, BAND, {"target": 23}, [("hi/c", "25.0"), ("lo/c", "23")]),
+        (
+            "climate",
+            TWO,
+            [*BAND, ("m", "cool")],
+            {"target": 18},
+            [("lo/c", "16.0"), ("hi/c", "18")],
+        ),
+        ("climate", THREE | {"modes": ["heat", "auto"]}, [("m", "auto")], {"target": 20}, []),
     ],
 )
 def test_what_is_sent(component, config, reports, change, sent):
@@ -458,6 +475,17 @@ def test_a_new_announcement_does_not_revive_what_has_ended():
     states = heard("switch", {"avty_t": "a"}, reports)[1]
     states.bind({"switch/a": heard("switch", {"avty_t": "a", "name": "new"})[0]})
     assert states.values("switch/a") == {"online": True}
+
+
+def test_a_value_that_moves_to_another_topic_is_not_the_old_one():
+    states = heard("climate", {"temp_stat_t": "heat"}, [("heat", "19")])[1]
+    states.bind({"climate/a": heard("climate", {"temp_stat_t": "cool"})[0]})
+    assert states.values("climate/a") == {}
+
+
+def test_a_stopped_cover_with_no_position_is_neither_open_nor_closed():
+    verdicts = [Condition(state=state).holds({"state": "stopped"}) for state in ("open", "closed")]
+    assert verdicts == [None, None]
 
 
 def test_a_room_temperature_keeps_its_own_age_beside_a_newer_target():

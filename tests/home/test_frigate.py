@@ -69,6 +69,13 @@ def test_any_label_can_be_asked_for(frigate, say):
     assert say("are there any deer in the back yard?") == "A deer is at the back yard now."
 
 
+def test_a_count_of_none_ends_a_visit_whose_end_was_lost(frigate, home, say):
+    frigate("new", "lost", "cam12", "fox")
+    eventually(lambda: say("is there a fox on camera 12?").endswith("now."))
+    home.publish("frigate/cam12/fox", "0")
+    until(say, "is there a fox on camera 12?", "A fox was at camera 12 just now.")
+
+
 def test_a_watch_fires_on_arrival_in_its_zone(frigate, client):
     goal = client.start("tell me when someone is in the drive")
     client.call("home.streams")

@@ -162,6 +162,41 @@ def test_a_probe_that_drops_out_of_tasmotas_reports_has_no_reading():
     assert (home.values("Box temperature"), home.values("Box illuminance")) == ({}, {"value": 8})
 
 
+def test_a_numbered_probe_is_missed_when_the_last_one_loses_its_number():
+    sample = {"Time": "", "DS18B20-1": {"Temperature": 4}, "DS18B20-2": {"Temperature": -18}}
+    home = Home().tasmota(sample).hear("tele/box/SENSOR", sample)
+    home.hear("tele/box/SENSOR", {"Time": "", "DS18B20": {"Temperature": -17}})
+    assert home.values("Box DS18B20 1 temperature") == {}
+
+
+@pytest.mark.parametrize(
+    ("sample", "sort"),
+    [
+        ({"ESP32": {"Temperature": 53}}, "device_temperature"),
+        ({"ANALOG": {"Temperature": 58}, "ENERGY": {"Power": 1}}, "device_temperature"),
+        ({"ANALOG": {"Temperature": 19}}, "temperature"),
+    ],
+)
+def test_a_tasmotas_own_heat_is_not_the_rooms(sample, sort):
+    things = Home().tasmota(sample).things.values()
+    assert [thing.sort for thing in things if thing.unit == "°C"] == [sort]
+
+
+def test_tasmotas_that_would_take_each_others_orders_are_skipped_until_they_part():
+    topic, other = "tasmota/discovery/AABBCC009999/config", {"mac": "AABBCC009999", "dn": "Pump"}
+    home = Home().tasmota().hear(topic, TASMOTA | other)
+    assert not home.things
+    assert ["another Tasmota has its Topic" in reason for reason in home.reasons] == [True, True]
+    home.hear(topic, TASMOTA | other | {"t": "pump"})
+    assert ({thing.name for thing in home.things.values()}, home.reasons) == ({"Box", "Pump"}, [])
+
+
+def test_a_shellys_analogue_inputs_are_read_or_listed():
+    home = Home().shelly({"input:100": {"percent": 40}}).hear("shellies/car/adc/0", "12.4")
+    assert home.reasons == ["Nora does not handle its analogue or counting input"]
+    assert home.values("car voltage") == {"value": 12.4}
+
+
 def test_tasmotas_detached_switch():
     home = Home().tasmota(swc=[-1, 2], swn=[None, "Hatch"])
     for action in ("ON", "HOLD"):

@@ -408,3 +408,8 @@ def test_an_empty_topic_is_a_null():
     bench = one(TEMPERATURE, output="attribute")
     assert bench.hear("a/temperature", "18") == {"value": 18}
     assert bench.hear("a/temperature", "") == {}
+
+
+def test_a_bare_value_that_works_a_device_is_listed():
+    skipped = one(SWITCH, value("fan_speed"), value("fan_speed_limit")).registry.skipped
+    assert skipped == {"a fan_speed (z)": "it is a bare value, which Nora does not set"}

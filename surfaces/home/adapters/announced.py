@@ -116,6 +116,10 @@ class Config:
     def flag(self, key: str, default: bool = False) -> bool:
         return self.text(key, str(default)).lower() in ("true", "1", "yes", "on", "enable")
 
+    @property
+    def is_zwave(self) -> bool:
+        return self.text("unique_id").startswith("zwave")
+
     def topic(self, key: str) -> str:
         """Empty if there is none. `~` at either end stands for the base topic."""
         if not (topic := self.text(key)):

@@ -83,11 +83,12 @@ def climate(entity: Entity, config: Config) -> None:
     settable(entity, setters)
     working = [mode for mode in modes if mode != "off"]
     paired = any(config.topic(f"{key}_command_topic") for key in _SET_POINTS.values())
+    both = next((mode for mode in ("heat_cool", "auto") if mode in modes), "")
     if paired and not single:
         _add_set_points(entity, config, scale, working, _SET_POINTS)
-    elif paired and "heat_cool" in modes and config.topic("mode_state_topic"):
+    elif paired and both and config.topic("mode_state_topic"):
         # It has the pair for that mode, and one set point for the rest.
-        keys = {mode: "temperature" for mode in ("", *modes) if mode != "heat_cool"}
+        keys = {mode: "temperature" for mode in ("", *modes) if mode != both}
         _add_set_points(entity, config, scale, working, keys)
     else:
         _read(entity, config, "target", "temperature_state", scale.reading("target"))
@@ -133,8 +134,19 @@ def _add_set_points(
         rest = others({name: value for name, value in change.items() if name != "target"})
         if "target" not in change:
             return rest
-        send = senders.get(keys.get(only or change.get("state", mode), ""))
-        return [*rest, send(change["target"])] if send else []
+        key, target = keys.get(only or change.get("state", mode), ""), change["target"]
+        return [*rest, *making_room(key, target), senders[key](target)] if key in senders else []
+
+    def making_room(key: str, target: float) -> list[Publication]:
+        """The low one must stay below the high one, so the other moves on with the same gap."""
+        other = next((each for each in senders if each != key), "")
+        own, its = degrees.get(key), degrees.get(other)
+        if not (isinstance(own, float) and isinstance(its, float)):
+            return []
+        if target < its if key == _SET_POINTS["heat"] else target > its:
+            return []
+        low, high = entity.limits["target"]
+        return [senders[other](round(min(high, max(low, target + its - own)), 1))]
 
     for key in used:
         _read(entity, config, "target", f"{key}_state", set_point(key))

@@ -53,7 +53,7 @@ def _on_and_off(config: Config) -> tuple[dict[str, str], Callable[[str], Any]]:
     """The payloads that switch it, and what reads its reports."""
     payloads = {state: config.text(f"payload_{state}", state.upper()) for state in ("on", "off")}
     reports = {state: config.text(f"state_{state}") or said for state, said in payloads.items()}
-    return payloads, meaning(reports, shared=True)
+    return payloads, meaning(reports, shared=not config.is_zwave)
 
 
 def _power(entity: Entity, config: Config) -> Setters:
@@ -180,7 +180,7 @@ def _sensor(entity: Entity, config: Config) -> None:
 def _binary_sensor(entity: Entity, config: Config) -> None:
     on, off = binary_states(entity.thing.sort)
     reports = {on: config.text("payload_on", "ON"), off: config.text("payload_off", "OFF")}
-    _read_state(entity, config, meaning(reports, shared=True))
+    _read_state(entity, config, meaning(reports, shared=not config.is_zwave))
     if config.text("off_delay"):
         entity.lapses["state"] = Lapse(config.number("off_delay", 0), off)
     _expiry(entity, config)

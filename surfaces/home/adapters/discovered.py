@@ -58,7 +58,7 @@ def entity_of(place: str, component: str, config: Config) -> Entity:
     fallback = config.text("default_entity_id").rpartition(".")[2] or config.text("object_id")
     thing.name = _name(config.text("name"), thing) or fallback or last
     thing.minor = _is_minor(thing, config)
-    if config.text("unique_id").startswith("zwave"):
+    if config.is_zwave:
         _mend_zwave(thing, re.sub(r"_\d+$", "", last))
     entity = Entity(thing)
     wire(entity, config)

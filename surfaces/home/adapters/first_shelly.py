@@ -23,7 +23,7 @@ HOTTEST_CELSIUS = 60  # The top of these sensors' range.
 _TOPIC = re.compile(
     r"(shellies/.+?)/(online|announce|info|status|valve/0/state|(?:relay|roller)/\d|roller/\d/pos"
     r"|(?:light|white|color)/\d/status|(?:relay|relay/\d|emeter/\d)/power|sensor/\w+"
-    r"|(?:input|ext_switch|ext_temperature|ext_humidity)/\d)"
+    r"|(?:input|ext_switch|ext_temperature|ext_humidity|adc)/\d)"
 )
 # Channels of two modes never exist together, though a broker may retain both.
 _RIVALS = {"relay": "roller", "roller": "relay", "white": "color", "color": "white"}

@@ -42,6 +42,7 @@ class Sensor(NamedTuple):
 SENSORS = {
     "power": Sensor("power", "W"),
     "ext_temperature": Sensor("temperature", "°C"),  # Fahrenheit has a topic of its own.
+    "adc": Sensor("voltage", "V"),
     "ext_humidity": Sensor("humidity", "%"),
     **dict.fromkeys(("input", "ext_switch"), Sensor("input", on=("1",), off=("0",))),
     "gas": Sensor("gas", on=("mild", "heavy"), off=("none", "test")),
@@ -55,7 +56,7 @@ SENSORS = {
     "smoke": Sensor("smoke", on=("true",), off=("false",), sleeps=True),
     "motion": Sensor("motion", on=("true",), off=("false",)),
 }
-_MINOR = ("battery", "input", "concentration")
+_MINOR = ("battery", "input", "concentration", "voltage")
 
 
 def last_word(subject: str) -> str:

@@ -93,6 +93,8 @@ class Device:
             room = key in parts or len(parts) < MAX_PARTS
             if room and (found := _KEY.fullmatch(key)) and isinstance(values, dict):
                 parts[key] = _is_able(found[1], values, parts.get(key))
+                if found[1] == "input" and values.keys() & {"percent", "counts"}:
+                    parts["analogue or counting input"] = False
         period = (status.get("sys") or {}).get("wakeup_period", self.description["period"])
         return self._describe(parts=parts, period=max(0, number(period or 0)))
 

@@ -1,5 +1,6 @@
 """Tasmota's own discovery: `tasmota/discovery/<MAC>/config` and `/sensors`."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -31,6 +32,10 @@ FAN_SPEEDS = 3
 # With SetOption4 a command is answered under its own name, less any index but POWER's.
 _LIGHT_ANSWERS = ("DIMMER", "CHANNEL", "COLOR", "HSBCOLOR", "CT", "WHITE")
 _UNANNOUNCED = "it is online but sends no Tasmota discovery, which SetOption19 0 turns on"
+_SHARED = (
+    "another Tasmota has its Topic, and would take its orders. Change one, or clear the retained"
+    " announcement of one that has gone"
+)
 
 Setters = dict[str, Callable[[Any], Publication]]
 
@@ -42,6 +47,8 @@ class Tasmota(Adapter):
         super().__init__(link)
         self._announced: dict[str, dict[str, Any]] = {}
         self._wills: set[str] = set()
+        self._topics: dict[str, str] = {}  # By MAC, where it takes commands.
+        self._listeners: dict[str, set[str]] = defaultdict(set)  # The other way round.
         # Under SetOption104 nothing is retained, and a device announces itself only as it starts.
         self._kept: dict[str, str] = link.recall("tasmota") or {}
         link.subscribe([f"{PREFIX}+/config", f"{PREFIX}+/sensors", "tele/+/LWT"])
@@ -74,6 +81,9 @@ class Tasmota(Adapter):
             parts = self._announced.pop(mac, {})
             self.announce(mac, [])
             self.skipped.pop(PREFIX + mac, None)
+            former = self._listeners[self._topics.pop(mac, "")]
+            former.discard(mac)
+            self._show_all(former)
             parts[subject] = message.announcement(16_000) if message.payload else None
             if any(parts.values()) and len(self._announced) < MAX_DEVICES:
                 self._announced[mac] = parts
@@ -83,11 +93,30 @@ class Tasmota(Adapter):
                 device = _Device(config)
                 self._wills.add(device.will)
                 self.skipped.pop(device.will, None)
-                self.announce(mac, device.entities((parts.get("sensors") or {}).get("sn", {})))
-                if device.left_out:
-                    self.skip(PREFIX + mac, f"{config['dn']}: {'; '.join(device.left_out)}")
+                self._show(mac, parts)
+                self._topics[mac] = device.command
+                (sharing := self._listeners[device.command]).add(mac)
+                self._show_all(sharing if len(sharing) > 1 else set())
             return bool(message.payload)
         return False
+
+    def _show(self, mac: str, parts: dict[str, Any]) -> None:
+        device = _Device(parts["config"])
+        self.announce(mac, device.entities((parts.get("sensors") or {}).get("sn", {})))
+        self.skipped.pop(PREFIX + mac, None)
+        if device.left_out:
+            self.skip(PREFIX + mac, f"{parts['config']['dn']}: {'; '.join(device.left_out)}")
+
+    def _show_all(self, macs: set[str]) -> None:
+        """These share a topic. Under one name, they are taken for a device and its replacement."""
+        devices = {mac: self._announced[mac] for mac in macs if mac in self._announced}
+        names = {str((each["config"]["dn"], each["config"]["fn"])) for each in devices.values()}
+        for mac, parts in devices.items():
+            if len(names) == 1:
+                self._show(mac, parts)
+            else:
+                self.announce(mac, [])
+                self.skip(PREFIX + mac, f"{str(parts['config']['dn'])[:40]}: {_SHARED}")
 
 
 class _Device:
@@ -97,7 +126,7 @@ class _Device:
         full_topic = config["ft"][:200]
         self._stat, self._tele = self._base(full_topic, stat), self._base(full_topic, tele)
         # The firmware gives commands a prefix even where FullTopic has none.
-        self._command = self._base(
+        self.command = self._base(
             full_topic + "/%prefix%" * ("%prefix%" not in full_topic), command
         )
         self._off, self._on = config["state"][:2]
@@ -128,10 +157,10 @@ class _Device:
         for entity in made if config.get("dslp") else made + sensed:
             entity.readers.append(presence)
         for entity in () if config.get("dslp") else sensed:
-            entity.refresh = [(f"{self._command}STATUS", "10")]
+            entity.refresh = [(f"{self.command}STATUS", "10")]
         for entity in made + sensed:
             entity.thing.device = str(config["dn"])
-            entity.identity = {self._mac, self._mac[-6:], f"{self._command}POWER"}
+            entity.identity = {self._mac, self._mac[-6:], f"{self.command}POWER"}
         return made + sensed
 
     def _base(self, topic: str, prefix: str) -> str:
@@ -146,7 +175,7 @@ class _Device:
         own = names[place] if place < len(names) else None
         name = own if own and not own.startswith("Tasmota") else f"{self._config['dn']} {suffix}"
         thing = Thing(id=f"{self._mac}/{kind}{place + 1}", name=name.strip(), kind=kind)
-        return Entity(thing, refresh=[(f"{self._command}STATE", "")])
+        return Entity(thing, refresh=[(f"{self.command}STATE", "")])
 
     def _read(self, entity: Entity, attribute: str, key: str, then: Callable[[Any], Any]) -> None:
         answers = ["RESULT", "STATE", key.upper(), *_LIGHT_ANSWERS * (entity.thing.kind == "light")]
@@ -156,7 +185,7 @@ class _Device:
     def _setter(
         self, command: str, write: Callable[[Any], Any] = str
     ) -> Callable[[Any], Publication]:
-        return lambda value: (self._command + command, str(write(value)))
+        return lambda value: (self.command + command, str(write(value)))
 
     def _relay(self, place: int) -> Entity:
         config, dimmable = self._config, self._relays[place] == LIGHT
@@ -166,7 +195,7 @@ class _Device:
         words = {self._on: "on", self._off: "off"}
         for key in (f"POWER{place + 1}", *["POWER"] * (place == 0)):
             self._read(entity, "state", key, self._power)
-            if self._stat != self._command:  # Or a bare word there may be anyone's command.
+            if self._stat != self.command:  # Or a bare word there may be anyone's command.
                 entity.readers.append(
                     Reader(self._stat + key, "state", lambda m: words.get(m.text))
                 )
@@ -231,11 +260,11 @@ class _Device:
             ]
         verbs = {"open": "Open", "closed": "Close", "stopped": "Stop"}
         setters = {
-            "state": lambda state: (f"{self._command}Shutter{verbs[state]}{nth}", ""),
+            "state": lambda state: (f"{self.command}Shutter{verbs[state]}{nth}", ""),
             "position": self._setter(f"ShutterPosition{nth}", lambda share: round(position(share))),
         }
         entity.thing.states, entity.thing.can = list(verbs), ["position"]
-        entity.refresh = [(f"{self._command}STATUS", "10")]
+        entity.refresh = [(f"{self.command}STATUS", "10")]
         if options & LOCKED:
             self.left_out.append(f"ShutterLock{nth} keeps its shutter from moving")
         else:

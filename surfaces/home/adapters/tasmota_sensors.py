@@ -41,6 +41,7 @@ MEASURES = {
     "Voltage": Measure("voltage", "V", minor=True),
     "Current": Measure("current", "A", minor=True),
 }
+_OWN_HEAT = Measure("device_temperature", "C", minor=True)
 # By a measure's usual unit: the field that names another, and each unit's size and zero.
 _UNITS: dict[str, tuple[str, dict[str, tuple[float, float]]]] = {
     "C": ("TempUnit", {"C": (1, 0), "F": (5 / 9, 32)}),
@@ -66,6 +67,12 @@ class Sensors:
             if isinstance(values, dict) and not name.startswith("Shutter")
         }
         found = [each for name, values in groups.items() for each in _measured((name,), values)]
+        # In a relay that meters power, the analogue probe is on its own board.
+        inside = ("ESP32", "ANALOG") if "ENERGY" in groups else ("ESP32",)
+        found = [
+            (path, _OWN_HEAT if path[0] in inside and measure.unit == "C" else measure, value)
+            for path, measure, value in found
+        ]
         if others := groups.keys() - {path[0] for path, _, _ in found}:
             self.left_out.append(f"Nora does not handle its {', '.join(sorted(others))} readings")
         sorts = Counter(measure.sort for _, measure, _ in found)
@@ -115,12 +122,14 @@ class Sensors:
 
         thing = Thing(id=f"{self._mac}/{key}", name=name, kind="sensor", sort=measure.sort)
         thing.unit = f"°{unit}" if measure.unit == "C" else unit
-        thing.minor = measure.minor or path[0] == "ESP32"
+        thing.minor = measure.minor
         return Entity(thing, self._readers("value", reading))
 
     def _would_hold(self, report: dict[str, Any], group: str) -> bool:
         """Not if it is an event, such as a Zigbee device's, nor for a sensor heard by radio."""
-        event = any(isinstance(v, dict) and name not in self._sample for name, v in report.items())
+        known = {name.partition("-")[0] for name in self._sample}  # A lone probe has no number.
+        groups = (name for name, value in report.items() if isinstance(value, dict))
+        event = any(name.partition("-")[0] not in known for name in groups)
         return "Time" in report and not event and "RSSI" not in self._sample[group]
 
     def _input(self, nth: int, power: Callable[[Any], Any]) -> Entity:

@@ -31,6 +31,7 @@ _DESCRIBED = {
 _CLASSES = "garage gate door window blind curtain shade shutter awning outlet".split()
 _SETTING_ENDPOINT = re.compile(r"led(_\w+)?|backlight|indicator|display|mute|\w+_(mode|settings)")
 _BARE_SWITCH = re.compile(r"state|power|(switch|valve)(_?\d)?|gas_valve_state")
+_WORKS_IT = re.compile(r"(valve_|fan_)?(state|speed|position)|fan_mode|brightness")
 
 
 class Part(NamedTuple):
@@ -50,6 +51,11 @@ def actuators(device: Device) -> list[Part]:
         part = _part(device, expose, len(declared) + len(more) > 1)
         parts += [] if part.entity.thing.id in ids else [part]
         ids.add(part.entity.thing.id)
+    taken = {key for part in parts for key in part.keys}
+    for level in (e for e in device.exposes if e["type"] in ("numeric", "enum")):
+        works = _WORKS_IT.fullmatch(level.get("name", "")) and allows(level, SETTABLE)
+        if works and not is_setting(level) and level["property"] not in taken:
+            device.left_out[level["property"]] = "it is a bare value, which Nora does not set"
     if not parts and any(e.get("name") == "warning" for e in device.exposes):
         device.left_out["siren"] = "it takes a timed warning, which Nora does not send"
     return parts
