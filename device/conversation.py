@@ -178,6 +178,11 @@ class Conversation:
         status = self.cell.get(f"goals/{goal_id}", {}).get("status")
         return status in (Status.ACTIVE, Status.WAITING)
 
+    def is_changing(self, exchange: Exchange) -> bool:
+        """Whether a change of its work is under way, which may yet lead to a question."""
+        goals = (self.cell.get(f"goals/{goal_id}", {}) for goal_id in exchange.goals or ())
+        return any(o["kind"] != "reads" for goal in goals for o in goal.get("owed", {}).values())
+
     def owes_answer(self) -> bool:
         """Whether a recent request has had no more than an acknowledgement."""
         recent = (e for e in self._exchanges if _is_prompt(e) and not e.silent)

@@ -181,7 +181,8 @@ class VoiceSurface(Surface):
             return not talk.is_working(exchange)
 
         def replied() -> bool:
-            return ended() or (exchange.goals is not None and bool(exchange.lines))
+            told = exchange.goals is not None and bool(exchange.lines)
+            return ended() or (told and not talk.is_changing(exchange))
 
         try:
             await talk.until(lambda: exchange.goals is not None, TAKEN_UP_WITHIN_SECONDS)

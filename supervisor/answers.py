@@ -29,6 +29,7 @@ _CHOOSING = re.compile(
 )
 _NOD = re.compile(r"(ok|right|all right|cool|great|good|fine|nice|lovely|i see|got it|wow)")
 _REFUSAL = re.compile(r"no|nope|nah")
+_PRONOUN = re.compile(r"\b(it|them) \w")
 _WITHDRAWAL = re.compile(r"(never mind|leave it|do not bother)")
 _YES_OR_NO = re.compile(
     r"(^|[.,?!] )(is|are|was|were|am|do|does|did|has|have|can|could|will|would|should|shall|may) ",
@@ -128,6 +129,8 @@ def expected(text: str, beliefs: Beliefs) -> Decision | None:
         heard = question.put_at <= beliefs.said_at  # It may have been put again since this yes.
         if verdict and not just_asked and is_nod(text):
             return None
+        if verdict is False and not just_asked and _PRONOUN.search(plain(text)):
+            return None  # "Leave it on" is about whatever has been spoken of since.
         if question.kind != "open":
             if verdict and question.kind == "confirm":
                 # After other talk, a bare yes could be about anything: leave is asked afresh.

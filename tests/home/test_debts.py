@@ -139,6 +139,14 @@ def test_a_later_switch_off_drops_the_restart(client, say, later):
     eventually(lambda: say("stop everything") == "There's nothing to stop.")
 
 
+def test_leave_it_off_is_no_answer_to_an_older_question(client, say):
+    say("unlock the door")
+    say("turn on the heater")
+    client.say("turn off the heater for an hour")
+    assert client.say("leave it off") == "The heater is off. So I won't turn on the heater."
+    assert say("no") == "Okay, I won't."
+
+
 def test_a_second_off_for_a_while_moves_the_restart(home, client, say):
     say("turn on the heater")
     client.say("turn off the heater for an hour")

@@ -48,6 +48,13 @@ def test_everything_off_reaches_lights_and_fans_and_names_the_plugs(home, say, l
     assert dict(home.commands).keys() == FREE
 
 
+def test_the_command_prints_the_question_that_follows_the_lights(nora, say, lit):
+    lit(*FREE, *PLUGS)
+    printed = nora.command("say", "turn off everything").stdout
+    say("no")
+    assert printed.splitlines() == ["6 devices are off.", f"Shall I turn off {ALL_PLUGS}?"]
+
+
 def test_them_means_those_that_she_listed(home, say, lit):
     lit(*LAMPS[:2])
     say("which lights are on")
