@@ -67,7 +67,7 @@ class Listener:
         self._ear.own_voice = self._mixer.is_playing("speech")
         self._backlog.extend(self._ear.frames(captured, played))
         # If recognition is far behind, what comes next waits, and does not join a finished turn.
-        while self._backlog and not self._turns.is_overdue(self._now):
+        while self._backlog and not self._turns.is_overdue(self._now, self._crowd.is_talking):
             self._now += FRAME_SECONDS
             self._take(self._backlog.popleft())
 

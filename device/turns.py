@@ -55,10 +55,13 @@ class Turns:
             self.last_voice = now
         return event
 
-    def is_overdue(self, now: float) -> bool:
-        """The silence would end any turn, but the lull has not been judged yet."""
+    def is_overdue(self, now: float, in_crowd: bool = False) -> bool:
+        """The silence would end any turn, but the lull has not been judged yet.
+
+        In a crowd it is enough that it might: what passes for silence there may be a new call.
+        """
         unjudged = self.state is State.LULL and self.patience is None
-        return unjudged and now - self.last_voice >= UNFINISHED
+        return unjudged and now - self.last_voice >= (OVERHEARD if in_crowd else UNFINISHED)
 
     def _event(self, voiced: bool, now: float) -> Event | None:
         silent_for, overlong = now - self.last_voice, now - self.started >= LONGEST_TURN_SECONDS

@@ -38,6 +38,7 @@ def test_a_turn_is_overdue_only_while_it_is_unjudged():
     machine.advance(True, 1)
     machine.advance(False, 1.1)
     assert [machine.is_overdue(now) for now in (2, 3)] == [False, True]
+    assert [machine.is_overdue(now, in_crowd=True) for now in (1.2, 1.4)] == [False, True]
     machine.patience = turns.COMPLETE
     assert not machine.is_overdue(3)
 
