@@ -188,8 +188,9 @@ class CamerasSurface(Surface):
     def _withdraw_picture(self, name: str, cause: str) -> None:
         """Or a board would go on showing it for a camera that is dead."""
         kept = self.cell.item(f"world/{self.name}/snapshot/{name}")
-        if kept and "image" in kept.value:
-            self.believe(f"snapshot/{name}", {"name": name, "fault": cause, "taken_at": kept.at})
+        if kept and kept.value.get("fault") != cause:
+            taken_at = kept.value.get("taken_at", kept.at)
+            self.believe(f"snapshot/{name}", {"name": name, "fault": cause, "taken_at": taken_at})
 
     async def _look(self, camera: Camera, hold: float) -> Status:
         return self._status(camera, await self._probe(camera, hold))
