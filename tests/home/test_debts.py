@@ -196,9 +196,9 @@ def test_it_outlasts_an_outage_and_a_silent_device(home, client, told):
     assert home.states["Heater"]["state"] == "OFF"
 
 
-def test_a_request_for_later_keeps_what_it_meant(client):
+def test_a_request_for_later_keeps_what_it_meant(client, say):
     client.say("turn on the heater")
-    assert client.say("turn it off at 3 am").endswith("I'll do this: turn off the heater.")
+    assert say("turn it off at 3 am").endswith("I'll do this: turn off the heater.")
     (request,) = client.call("clock.upcoming")
     client.call("clock.cancel", ids=[request["id"]])
 
@@ -215,6 +215,8 @@ def test_clock_jumps_kills_and_a_lost_cell_neither_hasten_nor_drop_it(appliance,
         nora.say("what time is it")
         # Its time of day has passed, and a switch-off is owed however late.
         eventually(lambda: OFF in home.commands)
+        # Killed before she has seen it confirmed, she would rightly send it again.
+        eventually(lambda: "The heater is off." in nora.conversation("nora"))
         nora.restart()
         assert nora.say("turn the heater on for 3 seconds") == PROMISE.format("3 seconds")
         nora.kill()
