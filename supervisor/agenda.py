@@ -144,7 +144,9 @@ class Agenda:
             } | line
             if text and not root.read_only:
                 self.speakers.setdefault(root.conversation or ROOM, set()).add(root.id)
-        if text and (line.get("kind") == "alert" or not (goal or line.get("intent"))):
-            self.announced_at = self.clock.wall()
-        if text:
-            self.cell.append("say", Line(text=text, expires=self.clock.wall() + seconds, **line))
+        if not text:
+            return
+        now = self.clock.wall()
+        if line.get("kind") == "alert" or not (goal or line.get("intent")):
+            self.announced_at = now
+        self.cell.append("say", Line(text=text, expires=now + seconds, **line))

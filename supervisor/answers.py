@@ -117,7 +117,7 @@ def is_nod(text: str) -> bool:
 
 def is_talked_over(asked_at: float, text: str, beliefs: Beliefs) -> bool:
     """Whether Nora has since said something else that this could be the reply to."""
-    return asked_at < max(beliefs.announced_at, beliefs.focus.goal_at * is_nod(text))
+    return asked_at < beliefs.announced_at or (asked_at < beliefs.focus.goal_at and is_nod(text))
 
 
 def expected(text: str, beliefs: Beliefs) -> Decision | None:
@@ -156,7 +156,7 @@ def free_form(text: str, beliefs: Beliefs, meaning: Meaning) -> Decision | None:
     asked = [(g, q) for g, q in _open(beliefs) if q.kind == "open" and not q.choices]
     said = plain(text)
     directed = bool(_FOR_THE_ASKER.match(said))
-    aside = _SMALL_TALK.match(said) or _NOD.fullmatch(said)
+    aside = _SMALL_TALK.match(said) or is_nod(text)
     if not asked or aside or (is_request(text) and not directed):
         return None
     scores = meaning.similarities(text, [question.text for _, question in asked])

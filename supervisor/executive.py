@@ -222,7 +222,6 @@ class Executive:
                 goal.args |= op.args
                 if op.wakes:
                     goal.wake_at = goal.countdown = None
-                    self._agenda.touch(goal)
                 for owed in goal.owed.values():
                     owed.call.args |= {k: v for k, v in op.args.items() if k in owed.call.args}
                 if root.status == Status.SUSPENDED:

@@ -93,15 +93,16 @@ class Tasmota(Adapter):
                 device = _Device(config)
                 self._wills.add(device.will)
                 self.skipped.pop(device.will, None)
-                self._show(mac, parts)
+                self._show(mac, device, parts)
                 self._topics[mac] = device.command
-                (sharing := self._listeners[device.command]).add(mac)
-                self._show_all(sharing if len(sharing) > 1 else set())
+                sharing = self._listeners[device.command]
+                sharing.add(mac)
+                if len(sharing) > 1:
+                    self._show_all(sharing)
             return bool(message.payload)
         return False
 
-    def _show(self, mac: str, parts: dict[str, Any]) -> None:
-        device = _Device(parts["config"])
+    def _show(self, mac: str, device: "_Device", parts: dict[str, Any]) -> None:
         self.announce(mac, device.entities((parts.get("sensors") or {}).get("sn", {})))
         self.skipped.pop(PREFIX + mac, None)
         if device.left_out:
@@ -113,7 +114,7 @@ class Tasmota(Adapter):
         names = {str((each["config"]["dn"], each["config"]["fn"])) for each in devices.values()}
         for mac, parts in devices.items():
             if len(names) == 1:
-                self._show(mac, parts)
+                self._show(mac, _Device(parts["config"]), parts)
             else:
                 self.announce(mac, [])
                 self.skip(PREFIX + mac, f"{str(parts['config']['dn'])[:40]}: {_SHARED}")
