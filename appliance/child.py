@@ -7,8 +7,8 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -24,15 +24,21 @@ def dying_with_us(number: signal.Signals) -> Callable[[], object]:
     return partial(ctypes.CDLL(None).prctl, PR_SET_PDEATHSIG, number)
 
 
-def nora_in(home: Path, flags: list[str]) -> subprocess.Popen[bytes]:
+@contextmanager
+def nora_in(home: Path, flags: list[str]) -> Iterator[subprocess.Popen[bytes]]:
     """A scratch `nora run`. Its first line of output says that it is ready."""
-    return subprocess.Popen(
+    with subprocess.Popen(
         [sys.executable, "-P", "-m", "appliance", "run", *flags],
         env=os.environ | {"NORA_HOME": str(home)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         preexec_fn=dying_with_us(signal.SIGTERM),
-    )
+    ) as nora:
+        try:
+            yield nora
+        finally:
+            nora.terminate()
+            nora.wait()  # After Ctrl-C, Popen does not, and `home` is about to be deleted.
 
 
 class Child:

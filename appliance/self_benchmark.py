@@ -77,3 +77,4 @@ def _run(home: Home, mic: Path, speaker: Path, idle_seconds: int) -> None:
         time.sleep(REPLY_SECONDS - 1)
         memory = sum(process.memory_full_info().pss for process in tree)
         print(f"Memory (PSS)        {memory / 2**20:.0f} MiB", flush=True)
+        nora.wait()  # It ends with the recording.

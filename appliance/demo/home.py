@@ -47,7 +47,6 @@ def simulated_home(page_port: int) -> Iterator[Home]:
 def start_nora(running: ExitStack, home: Path, flags: list[str]) -> Popen[bytes] | None:
     """None if it ended before it was ready. It has then said why."""
     nora = running.enter_context(nora_in(home, flags))
-    running.callback(nora.terminate)
     assert nora.stdout
     return nora if b"Nora is ready\n" in nora.stdout else None
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import subprocess
+from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from tests.support.appliance import NORA, eventually
 from tests.support.browser import Screen
 
 
-def test_everything_that_it_suggests_works_and_nothing_is_left(tmp_path):
-    own_home = tmp_path / "own"
+@contextmanager
+def demo_in(folder, *flags):
+    """Ends with Ctrl-C, after which no process and no file may be left."""
+    own_home = folder / "own"
     with subprocess.Popen(
-        [NORA, "demo", "--port", "0"],
-        env=os.environ | {"NORA_HOME": str(own_home), "TMPDIR": str(tmp_path)},
+        [NORA, "demo", "--port", "0", *flags],
+        env=os.environ | {"NORA_HOME": str(own_home), "TMPDIR": str(folder)},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         text=True,
@@ -28,14 +31,24 @@ def test_everything_that_it_suggests_works_and_nothing_is_left(tmp_path):
         try:
             welcome = "".join(takewhile(lambda line: "Ctrl-C" not in line, demo.stdout))
             home = Path(re.search(r"NORA_HOME=(\S+)", welcome)[1])
-            parts = psutil.Process(demo.pid).children(recursive=True)
-            play(home, re.search(r"http://\S+", welcome)[0])
-            sockets = [s for p in (psutil.Process(demo.pid), *parts) for s in p.net_connections()]
-            assert {s.laddr.ip for s in sockets} == {"127.0.0.1"}
+            whole = psutil.Process(demo.pid)
+            parts = whole.children(recursive=True)
+            yield home, re.search(r"http://\S+", welcome)[0], [whole, *parts]
         finally:
             os.killpg(demo.pid, signal.SIGINT)
-    assert not psutil.wait_procs(parts, 20)[1]
+    assert not psutil.wait_procs(parts, 1)[1]
     assert not home.exists() and not own_home.exists()
+
+
+def test_everything_that_it_suggests_works_and_nothing_is_left(tmp_path):
+    with demo_in(tmp_path) as (home, url, processes):
+        play(home, url)
+        assert {s.laddr.ip for p in processes for s in p.net_connections()} == {"127.0.0.1"}
+
+
+def test_the_folder_outlives_a_nora_that_is_slow_to_stop(tmp_path):
+    with demo_in(tmp_path, "--no-audio") as (_, _, processes):
+        next(p for p in processes if "supervisor" in p.cmdline()).suspend()
 
 
 def play(home, url):
