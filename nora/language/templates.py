@@ -46,9 +46,9 @@ class Templates:
         uses = Counter(part for clauses in self._clauses for clause in clauses for part in clause)
         self._fragments = ["", *uses]
         self._filed: dict[str, list[int]] = defaultdict(list)
+        commonness = cache(lambda clause: sum(uses[part] / len(part) for part in clause))
         for index, clauses in enumerate(self._clauses):
-            rarest = min(clauses, key=lambda c: sum(uses[p] / len(p) for p in c), default=[""])
-            for fragment in rarest:
+            for fragment in min(clauses, key=commonness, default=[""]):
                 self._filed[fragment].append(index)
 
     def fits(self, text: str) -> Iterator[tuple[str, Fit]]:

@@ -137,6 +137,7 @@ def test_the_episode(appliance, garden, porch):
         assert len(nora.call("display.boards")) == 1
 
 
+@pytest.mark.slow
 def test_the_episode_when_the_supervisor_must_write_the_probe(appliance, garden, porch):
     def report(asked):
         rows = json.loads(asked.situation["results"][-1]["value"])

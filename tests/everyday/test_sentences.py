@@ -1,9 +1,12 @@
 import csv
 import re
 
+import pytest
+
 from tests.support.intents import failures
 
 
+@pytest.mark.slow
 def test_the_public_sentences_have_the_expected_results(shared_data, tmp_path):
     total, wrong = failures(shared_data, tmp_path)
     assert total > 400

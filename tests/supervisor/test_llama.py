@@ -2,11 +2,14 @@
 
 import asyncio
 
+import pytest
+
 from nora.settings.model import ModelSettings
 from supervisor.model.endpoint import Endpoint
 from tests.support.llama import llama_server
 
 
+@pytest.mark.slow
 def test_a_foolish_model_is_given_up_on_and_nothing_is_claimed(make_desk):
     async def pursue(settings):
         async def think(messages):

@@ -30,6 +30,7 @@ def farm(tmp_path):
     return desk
 
 
+@pytest.mark.slow
 def test_the_labelled_turns_go_to_the_right_place(tmp_path, skills):
     turns = asyncio.run(routing.accuracy(tmp_path, skills))["tuning"]
     assert not [text for text, _, _, harmful, _ in turns if harmful]

@@ -18,6 +18,7 @@ def family(tmp_path_factory):
 
 
 @pytest.mark.parametrize("part", sorted(file.stem for file in FOLDER.glob("tuning*")))
+@pytest.mark.slow
 def test_utterances_have_their_effect_and_change_nothing_else(family, part):
     verdicts = [attempt(family, *case) for case in cases(part)]
     assert [describe(verdict) for verdict in verdicts if verdict.harmful] == []

@@ -90,6 +90,7 @@ def test_muted_it_hears_nothing(talk):
     assert not any("printer" in remark["text"] for remark in person.remarks("person"))
 
 
+@pytest.mark.slow
 def test_a_voice_is_learnt_by_talking(talk):
     person = talk()
     assert "Say a sentence" in person.ask("Nora, learn my voice, I'm John.")
@@ -101,6 +102,7 @@ def test_a_voice_is_learnt_by_talking(talk):
     assert b"zebra" not in person.stored_bytes()
 
 
+@pytest.mark.slow
 def test_a_stock_wake_word_replaces_the_name(talk, shared_data):
     person = talk('[voice]\nwake_word = "hey_jarvis"')
     call = read_recording(shared_data / "audio/wake/microwakeword/hey_jarvis_1.wav", 9)

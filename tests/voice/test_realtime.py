@@ -14,6 +14,7 @@ OPENAI = '[voice]\nengine = "openai"\n'
 STORY = "Once upon a time a small boat sailed far across the sea, " * 3 + "and came home."
 
 
+@pytest.mark.slow
 def test_an_interrupted_reply_is_cut_to_what_was_played(talk):
     with RealtimeServer(lambda heard, _: STORY if "story" in heard else "Certainly.") as server:
         person = talk(OPENAI + "openai_idle = 8", environment=server.environment)
@@ -78,6 +79,7 @@ def test_the_tools_of_a_dropped_reply_never_run(talk):
         ("openai_daily_tokens = 0", {}, "allowance"),
     ],
 )
+@pytest.mark.slow
 def test_the_local_engine_takes_over_and_says_so_once(talk, settings, environment, cause):
     with RealtimeServer() as server:
         broken = {name: value.format(closed=free_port()) for name, value in environment.items()}
