@@ -35,6 +35,9 @@ def test_only_what_is_addressed_is_answered_or_kept(person):
     assert b"zebra" not in person.stored_bytes()
 
 
+@pytest.mark.parametrize(
+    "person", ["local", pytest.param("openai", marks=pytest.mark.slow)], indirect=True
+)
 def test_pauses_and_interruptions(person):
     assert person.ask("Nora.", 2, "What is the address of the", 0.5, "printer?").endswith(
         "127.0.0.2."
